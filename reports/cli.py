@@ -1,0 +1,66 @@
+"""The `hrem` command: argument parsing, and the one place where errors become messages."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from hrem_core.cache import cache_folder
+from hrem_core.errors import InputError
+from reports.text import printable
+
+# Only the chosen command's module is imported, which keeps `hrem --help` instant.
+COMMANDS = {
+    "report": "verify, simulate, and write OUT/report.html",
+    "simulate": "run a study, and write OUT/runs.csv and OUT/summary.csv",
+    "verify": "check an implementation against the theorem's premises and the paper",
+    "replay": "try a saved counterexample again",
+    "list": "list the problems, the algorithms or the checks",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
+    try:
+        arguments = _parser(argv[0] if argv else None).parse_args(argv)
+        return int(arguments.run(arguments))
+    except InputError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit complains
+        return 141
+    except OSError as error:
+        return _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return _fail("interrupted", status=130)
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="hrem",
+        description="Is this EM-type optimiser correct, and how often does it reach the "
+        "global optimum?",
+        epilog="Exit status: 0 all held; 1 a check was violated; 2 bad input or no verdict.",
+    )
+    commands = parser.add_subparsers(required=True, title="commands")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"reports.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _fail(message: str, status: int = 2) -> int:
+    print(f"hrem: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Checks of the convergence theorem's premises, for any implementation."""
