@@ -1,0 +1,125 @@
+"""From cells of text to numbers and labels. A column is a Series, indexed by row number."""
+
+import re
+import reprlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from hrem_core.contract import Array
+from hrem_core.errors import InputError
+from simulations.tables.header import folded, is_number
+
+MISSING = {"", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+YES = {"yes", "y", "true", "t", "positive", "pos", "+", "on", "present", "success"}
+NO = {"no", "n", "false", "f", "negative", "neg", "-", "off", "absent", "failure", "none"}
+
+_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
+_MINUS = "\N{MINUS SIGN}"
+
+
+def cell_error(column: pd.Series, position: int, complaint: str) -> InputError:
+    cell = column.iloc[position].strip()
+    if folded(cell) in MISSING:
+        complaint = f"the value is missing{f' ({cell})' if cell else ''}"
+    else:
+        complaint = f"{reprlib.repr(cell)} {complaint}"
+    return InputError(f"row {column.index[position]}, column {column.name!r}: {complaint}")
+
+
+@dataclass
+class Numbers:
+    """Reads a table's numbers, and keeps the evidence for what its points and commas mean."""
+
+    separator: str
+    first_with: dict[str, pd.Series] = field(default_factory=dict)
+    surely_decimal: bool = False
+
+    def read(self, column: pd.Series) -> Array:
+        cells = column.tolist()
+        text = "\0".join(cells)
+        values = _floats(text)
+        if values is None:
+            position = next(i for i, cell in enumerate(cells) if _floats(cell) is None)
+            raise cell_error(column, position, "is not a finite number")
+        for mark in (mark for mark in ".," if mark in text):
+            if mark not in self.first_with:
+                position = next(i for i, cell in enumerate(cells) if mark in cell)
+                self.first_with[mark] = column.iloc[[position]]
+            self.surely_decimal = self.surely_decimal or any(
+                mark in cell and not _THOUSANDS.fullmatch(cell) for cell in cells
+            )
+        return values
+
+    def require_one_meaning(self) -> None:
+        """Refuse a table in which a point or a comma may group thousands."""
+        usual, unusual = ",." if self.separator == ";" else ".,"
+        if unusual not in self.first_with:
+            return
+        fix = "write the numbers with one decimal mark and no thousands separator"
+        if usual in self.first_with:
+            other = self.first_with[usual]
+            clash = f"row {other.index[0]}, column {other.name!r} has {other.iloc[0].strip()!r}"
+            raise cell_error(self.first_with[unusual], 0, f"is ambiguous, as {clash}; {fix}")
+        if not self.surely_decimal:
+            raise cell_error(
+                self.first_with[unusual],
+                0,
+                f"is ambiguous, as {unusual!r} may group thousands; write decimals with {usual!r} "
+                "and no thousands separator",
+            )
+
+
+def _floats(text: str) -> Array | None:
+    """The numbers in NUL-separated cells; whole-text operations keep a million rows quick."""
+    text = text.replace(",", ".").replace(_MINUS, "-").lower()
+    if "_" in text:  # Python would read 1_0 as 10
+        return None
+    if "true" in text or "false" in text:
+        text = re.sub(r"(?<![^\0])\s*true\s*(?![^\0])", "1", text)
+        text = re.sub(r"(?<![^\0])\s*false\s*(?![^\0])", "0", text)
+    with suppress(ValueError):
+        values = np.array(text.split("\0"), dtype=float)
+        if np.isfinite(values).all():
+            return values
+    return None
+
+
+def read_target(column: pd.Series, numbers: Numbers) -> tuple[Array, str | None]:
+    """The labels in [0, 1], and the label that became 1, or None for frequencies."""
+    codes, _ = pd.factorize(column)
+    distinct = column.drop_duplicates()
+    if any(is_number(cell.replace(_MINUS, "-").strip().rstrip("% ")) for cell in distinct):
+        values = numbers.read(distinct)[codes]
+        if values.min() >= 0 and values.max() <= 1:
+            return values, "1" if np.isin(values, (0, 1)).all() else None
+        if len(np.unique(values)) > 10:
+            outside = int(np.argmax((values < 0) | (values > 1)))
+            raise cell_error(column, outside, "is not a frequency between 0 and 1")
+        ranks = np.unique(values, return_inverse=True)[1]
+        return _two_classes(column, ranks), f"{values.max():.15g}"
+
+    names = [folded(cell) for cell in distinct]
+    for position, name in enumerate(names):
+        if name in MISSING:
+            raise cell_error(distinct, position, "is missing")
+    ordered = sorted(set(names), key=lambda name: ((name in YES) - (name in NO), name))
+    ranks = pd.Index(ordered).get_indexer(pd.Index(names))[codes]
+    return _two_classes(column, ranks), distinct.iloc[names.index(ordered[-1])].strip()
+
+
+def _two_classes(column: pd.Series, ranks: np.ndarray) -> Array:
+    _, firsts, counts = np.unique(ranks, return_index=True, return_counts=True)
+    if len(counts) == 1:
+        raise cell_error(column, 0, "is the only label, and two are needed")
+    if len(counts) > 2:
+        labels = reprlib.repr([cell.strip() for cell in column.iloc[np.sort(firsts)[:7]]])
+        raise cell_error(
+            column,
+            int(firsts[counts == counts.min()].max()),  # the rarest is the likeliest slip
+            f"is one of {len(counts)} classes, {labels}; "
+            "the target must hold two labels, or frequencies between 0 and 1",
+        )
+    return ranks.astype(float)
