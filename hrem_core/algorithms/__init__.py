@@ -1,0 +1,1 @@
+"""One algorithm a file. Each defines one iteration; `hrem_core.driver` repeats it."""

@@ -1,0 +1,1 @@
+"""The stochastic perceptron: its objective, its two projections and its derivatives."""

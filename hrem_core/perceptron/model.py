@@ -1,0 +1,112 @@
+"""The perceptron as users see it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrem_core.arguments import finite_array, number, require_all
+from hrem_core.contract import Array, Problem
+from hrem_core.errors import InputError, unknown_name
+from hrem_core.jit.decorators import entry_point
+from hrem_core.jit.lanes import lane_array
+from hrem_core.perceptron import forward, projections
+from hrem_core.perceptron.data import LARGEST_ACTIVATION, checked_inputs, make_problem
+from hrem_core.perceptron.network import build_network, in_blocks
+
+_objective = entry_point(forward.objective)
+_predict = entry_point(forward.predict)
+_gradient = entry_point(projections.gradient)
+_em_step = entry_point(projections.em_step)
+
+
+class Perceptron:
+    """A stochastic perceptron with `hidden` random bits, and the data that it is to fit.
+
+    Rows of `x` are inputs, `y` holds labels or frequencies in [0, 1], and `weight` the rows'
+    weights. The weight vector is [w_10..w_1n, ..., w_m0..w_mn, v_0..v_m], in [-bound, bound].
+    `m_step` is "exact", the m-projection, or "gradient", the paper's increment of size `step`.
+    The default step is one that can never raise K.
+    """
+
+    nonnegative = True
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        hidden: int = 2,
+        bound: float = 10.0,
+        weight: ArrayLike | None = None,
+        m_step: str = "exact",
+        step: float | None = None,
+    ) -> None:
+        if m_step not in ("exact", "gradient"):
+            raise unknown_name("m_step", str(m_step), ("exact", "gradient"))
+        if m_step == "exact" and step is not None:
+            raise InputError('step applies only with m_step="gradient"')
+        problem = make_problem(x, y, hidden, bound, weight)
+        if m_step == "gradient":
+            step = _safe_step(problem) if step is None else number("step", step, positive=True)
+        self.__setstate__((problem, step))
+
+    def __getstate__(self) -> tuple[Problem, float | None]:
+        return self.problem, self.step
+
+    def __setstate__(self, state: tuple[Problem, float | None]) -> None:
+        self.problem: Problem = state[0]
+        self.step: float | None = state[1]
+        self.network = build_network(self.problem, self.step or 0.0)
+
+    @property
+    def lower(self) -> Array:
+        """The box's lower corner."""
+        return self.network.lower.copy()
+
+    @property
+    def upper(self) -> Array:
+        """The box's upper corner."""
+        return self.network.upper.copy()
+
+    def objective(self, w: ArrayLike) -> float:
+        """K(W) in nats: the divergence of the labels from the model."""
+        return _objective(self.network, self._weights(w))
+
+    def gradient(self, w: ArrayLike) -> Array:
+        """The gradient of K."""
+        out = np.empty_like(self.network.lower)
+        _gradient(self.network, self._weights(w), out)
+        return out
+
+    def em_step(self, w: ArrayLike) -> Array:
+        """The weights after one e-projection and one m-step."""
+        out = np.empty_like(self.network.lower)
+        _em_step(self.network, self._weights(w, boxed=True), out)
+        return out
+
+    def predict(self, w: ArrayLike, x: ArrayLike) -> Array:
+        """P(y = 1 | x) for each row of x."""
+        x = checked_inputs(x, self.problem.x.shape[1])
+        blocks = in_blocks(x)
+        out = lane_array(len(blocks))
+        _predict(self.network, self._weights(w), blocks, out)
+        return out.ravel()[: len(x)]
+
+    def _weights(self, values: Any, *, boxed: bool = False) -> Array:
+        """Checked weights. Only em needs the box, so finite differences may cross its faces."""
+        bound, shape = self.problem.bound, self.network.lower.shape
+        is_ready = type(values) is np.ndarray and values.dtype == float and values.shape == shape
+        if is_ready and np.abs(values).max() <= bound:  # the usual case, kept quick
+            return values.copy()
+        w = finite_array("w", values, shape)
+        limit = bound if boxed else LARGEST_ACTIVATION
+        require_all(np.abs(w) <= limit, "w", w, f"must lie in the box [{-bound}, {bound}]")
+        if np.abs(w[-self.problem.hidden - 1 :]).sum() > LARGEST_ACTIVATION + 1:
+            raise InputError("w is so far outside the box that probabilities underflow")
+        return w
+
+
+def _safe_step(problem: Problem) -> float:
+    """1 / C, where C bounds the Hessian of K(., Q)."""
+    rows = np.insert(problem.x, 0, 1.0, axis=1) * np.sqrt(problem.weight)[:, None]
+    return 4 / max(float(np.linalg.eigvalsh(rows.T @ rows)[-1]), problem.hidden + 1)

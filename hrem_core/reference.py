@@ -1,0 +1,53 @@
+"""The reference implementation as a candidate, to be checked like anyone else's."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from types import SimpleNamespace
+
+from hrem_core.algorithms import hrem as _hrem
+from hrem_core.algorithms import solis_wets as _solis_wets
+from hrem_core.contract import Array, Options, Problem
+from hrem_core.perceptron.model import Perceptron
+from hrem_core.settings import make_sigma, make_thresholds
+
+Objective = Callable[[Array], float]
+Step = Callable[[Array], Array]
+
+
+def _perceptron(problem: Problem) -> Perceptron:
+    return Perceptron(problem.x, problem.y, problem.hidden, problem.bound, problem.weight)
+
+
+def _model(objective: Objective, step: Step | None, lower: Array, upper: Array) -> SimpleNamespace:
+    return SimpleNamespace(
+        objective=objective, em_step=step, lower=lower, upper=upper, nonnegative=True
+    )
+
+
+def kl(w: Array, problem: Problem) -> float:
+    """K(W)."""
+    return _perceptron(problem).objective(w)
+
+
+def em_step(w: Array, problem: Problem) -> Array:
+    """One exact em step."""
+    return _perceptron(problem).em_step(w)
+
+
+def solis_wets(
+    objective: Objective, w0: Array, lower: Array, upper: Array, options: Options
+) -> Iterator[Array]:
+    """The point after each iteration of Solis-Wets."""
+    model = _model(objective, None, lower, upper)
+    points = _solis_wets.driver.iterates(model, w0, make_sigma(model, options.sigma), options.seed)
+    return islice(points, options.iterations)
+
+
+def hrem(
+    objective: Objective, em_step: Step, w0: Array, lower: Array, upper: Array, options: Options
+) -> Iterator[Array]:
+    """The point after each iteration of HRem."""
+    model = _model(objective, em_step, lower, upper)
+    thresholds = make_thresholds(model, options.epsilon, options.epsilon_prime, options.gain)
+    settings = make_sigma(model, options.sigma), thresholds
+    return islice(_hrem.driver.iterates(model, w0, settings, options.seed), options.iterations)

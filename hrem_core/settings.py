@@ -1,0 +1,54 @@
+"""The settings of Solis-Wets and HRem, with their defaults."""
+
+import math
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hrem_core.arguments import finite_array, number, require_all
+from hrem_core.contract import Array
+from hrem_core.errors import InputError
+from hrem_core.models import as_model
+
+EPSILON = 1e-8
+GAIN = 0.01
+SIGMA_SHARE = 0.3  # of each coordinate's width
+
+
+class Thresholds(NamedTuple):
+    """The paper's epsilon, epsilon' and G."""
+
+    epsilon: float
+    epsilon_prime: float
+    gain: float
+    stop_below: float  # epsilon, or -inf for an objective that may be negative
+
+
+def make_thresholds(
+    model: Any, epsilon: float, epsilon_prime: float | None, gain: float = GAIN
+) -> Thresholds:
+    """Check them. epsilon' defaults to 1e-8, or to epsilon where that is more."""
+    epsilon = number("epsilon", epsilon)
+    if epsilon_prime is None:
+        epsilon_prime = max(epsilon, EPSILON)
+    if number("epsilon_prime", epsilon_prime) < epsilon:
+        raise InputError(f"epsilon_prime must be at least epsilon: {epsilon_prime} < {epsilon}")
+    if number("gain", gain) >= 1:
+        raise InputError(f"gain, the paper's G, must be below 1, not {gain}")
+    stop_below = epsilon if getattr(model, "nonnegative", False) else -math.inf
+    return Thresholds(epsilon, float(epsilon_prime), float(gain), stop_below)
+
+
+def make_sigma(model: Any, sigma: ArrayLike | None) -> Array:
+    """The proposals' standard deviation in each coordinate. It is 0 where the box has no width."""
+    model = as_model(model)
+    width = model.upper - model.lower
+    if sigma is None:
+        return SIGMA_SHARE * width
+    if isinstance(sigma, Real):
+        return number("sigma", sigma, positive=True) * (width > 0)
+    sigma = finite_array("sigma", sigma, width.shape)
+    require_all(sigma > 0, "sigma", sigma, "must be positive")
+    return np.where(width > 0, sigma, 0.0)
