@@ -43,7 +43,7 @@ class Numbers:
         values = _floats(text)
         if values is None:
             position = next(i for i, cell in enumerate(cells) if _floats(cell) is None)
-            raise cell_error(column, position, "is not a finite number")
+            raise cell_error(column, position, f"is not a finite number{_hint(cells, position)}")
         for mark in (mark for mark in ".," if mark in text):
             if mark not in self.first_with:
                 position = next(i for i, cell in enumerate(cells) if mark in cell)
@@ -70,6 +70,14 @@ class Numbers:
                 f"is ambiguous, as {unusual!r} may group thousands; write decimals with {usual!r} "
                 "and no thousands separator",
             )
+
+
+def _hint(cells: list[str], position: int) -> str:
+    if re.sub(r"[-+.,'\s]", "", cells[position]).isdigit():
+        return "; write it with the sign first and no thousands separator"
+    if all(_floats(cell) is None for cell in cells):
+        return "; to leave a column of text out, list the `inputs`"
+    return ""
 
 
 def _floats(text: str) -> Array | None:

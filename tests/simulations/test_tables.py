@@ -114,6 +114,8 @@ def test_standardising_survives_constant_and_extreme_columns(read):
         ("a,y\n1,yes\n2,NA\n", "row 3, column 'y': the value is missing"),
         ("a,y\n1,0\nnan,1\n", "row 3, column 'a': the value is missing"),
         ("a,y\n1,0\nabout 2,1\n", "row 3, column 'a': 'about 2' is not"),
+        ("a;y\n1.234,5;0\n", "row 2, column 'a': .* no thousands separator"),
+        ("a,b,y\n1,red,0\n", "row 2, column 'b': .* list the `inputs`"),
         ("a,y\n1,0\n1_0,1\n", "row 3, column 'a': '1_0' is not"),
         ("a,y\n1,0\n1e999,1\n", "row 3, column 'a': '1e999' is not"),
         ("a,y\n1,0\n2true,1\n", "row 3, column 'a': '2true' is not"),
