@@ -1,0 +1,74 @@
+"""The shape of a check: where its cases come from, and how one case is judged."""
+
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from hypothesis.strategies import SearchStrategy
+
+
+class Finding(BaseException):
+    """How a judge ends other than by returning.
+
+    Not an `Exception`, so that it passes through the handlers of the code under test when it is
+    raised in a function that the harness supplied.
+    """
+
+
+class Violation(Finding):
+    """The property does not hold on this case."""
+
+    def __init__(self, message: str, expected: object = "", actual: object = "") -> None:
+        super().__init__(message)
+        self.expected, self.actual = _text(expected), _text(actual)
+
+
+class NotJudged(Finding):
+    """This case says nothing either way. Reasons are counted, so keep them free of numbers."""
+
+
+class Skipped(Finding):
+    """The whole check does not apply to this implementation."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """Each function takes the loaded implementation first.
+
+    A case is anything that `exact_json` can write. An `InputError` from any of the functions ends
+    the whole run with that one message.
+    """
+
+    judge: Callable[[Any, Any], None]
+    # Raises ValueError, TypeError or LookupError if a case read from a file cannot be judged.
+    validate: Callable[[Any, Any], object]
+    cases: Callable[[Any], SearchStrategy[Any]] | None = None
+    examples: int = 100  # drawn from `cases` at the default profile
+    # Cases that every run must try, before those of Hypothesis; given the profile's effort.
+    planned: Callable[[Any, Random, float], Iterable[Any]] | None = None
+    enough: float = 0.5  # with a smaller share of its cases judged, the check is inconclusive
+    shrink_seconds: float = 1.5  # of CPU time, at the default profile
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn whatever the code under test raises in this block into a violation."""
+    try:
+        yield
+    except Finding:
+        raise
+    except BaseException as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        cause = traceback.format_exception_only(error)[-1].strip()[:500]
+        if isinstance(error, SystemExit):
+            cause = f"SystemExit: it called sys.exit({error.code!r:.100})"
+        raise Violation(f"{name} raised {cause} ({place})", "a result", cause) from error
+
+
+def _text(value: Any) -> str:
+    return str(value.tolist() if hasattr(value, "tolist") else value)[:2000]

@@ -1,0 +1,141 @@
+"""Looking for a case that violates one check. This runs in the child process."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+import hypothesis
+import numpy as np
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis.errors import Flaky, Unsatisfiable
+
+from hrem_core.errors import InputError
+from verification import exact_json
+from verification.check import Check, NotJudged, Skipped, Violation
+
+
+class _Failed(Exception):
+    """Tells Hypothesis to shrink."""
+
+
+class _Stop(BaseException):
+    """Leaves Hypothesis at once."""
+
+
+class Hunt:
+    """One check's run on one implementation."""
+
+    def __init__(self, check: Check, implementation: Any, announce: Callable[..., None]) -> None:
+        self.check, self.implementation, self.announce = check, implementation, announce
+        self.judged = 0
+        self.not_judged: Counter[str] = Counter()
+        self.failure: dict[str, Any] | None = None  # the last one recorded is the smallest
+        self.notes: list[str] = []
+
+    def replay(self, encoded: Any) -> dict[str, Any]:
+        """The fields of the Result for one stored case."""
+        return self._verdict(lambda: self._try_stored(encoded))
+
+    def search(self, saved: dict[str, Any], seed: str, effort: float) -> dict[str, Any]:
+        """The fields of the Result for the saved cases, the planned ones and Hypothesis's."""
+        return self._verdict(lambda: self._try_all(saved, Random(seed), effort))
+
+    def _verdict(self, attempt: Callable[[], None]) -> dict[str, Any]:
+        try:
+            with suppress(_Failed), np.errstate(all="ignore"):
+                attempt()
+        except Skipped as reason:
+            if not self.failure:
+                return {"status": "skipped", "message": str(reason)}
+        counts = {"examples": self.judged, "not_judged": dict(self.not_judged)}
+        if self.failure:
+            return {"status": "failed", **counts, **self.failure}
+        tried = self.judged + self.not_judged.total()
+        reasons = [f"{count} not judged: {why}" for why, count in self.not_judged.most_common()]
+        message = "; ".join(reasons + self.notes)
+        if self.judged and self.judged >= self.check.enough * tried:
+            return {"status": "passed", **counts, "message": message}
+        message = f"only {self.judged} of {tried} cases could be judged; {message}".rstrip("; ")
+        return {"status": "inconclusive", **counts, "message": message}
+
+    def _try_all(self, saved: dict[str, Any], random: Random, effort: float) -> None:
+        for path, encoded in saved.items():
+            try:
+                self._try_stored(encoded)
+            except InputError as error:
+                self.notes.append(f"{path} was left out: {error}")
+        if self.check.planned:
+            for case in self.check.planned(self.implementation, random, effort):
+                self._try(exact_json.encode(case))
+        if self.check.cases:
+            self._try_drawn(self.check.cases(self.implementation), random, effort)
+
+    def _try_stored(self, encoded: Any) -> None:
+        try:
+            self.check.validate(self.implementation, exact_json.decode(encoded))
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"its case does not fit this check: {cause}") from error
+        self._try(encoded)
+
+    def _try_drawn(self, cases: Any, random: Random, effort: float) -> None:
+        stop_shrinking = float("inf")
+        escaped: list[Exception] = []
+
+        @hypothesis.seed(random.getrandbits(64))
+        @hypothesis.settings(
+            hypothesis.settings.get_profile("default"),
+            max_examples=max(1, round(self.check.examples * effort)),
+            database=None,
+            deadline=None,
+            derandomize=False,
+            phases=[Phase.generate, Phase.shrink],
+            print_blob=False,
+            report_multiple_bugs=False,
+            suppress_health_check=list(HealthCheck),
+            verbosity=Verbosity.quiet,
+        )
+        @hypothesis.given(cases)
+        def holds(case: Any) -> None:
+            nonlocal stop_shrinking
+            if time.process_time() > stop_shrinking:
+                raise _Stop
+            encoded = exact_json.encode(case)
+            began = time.process_time()
+            try:
+                self._try(encoded)
+            except _Failed:
+                stop_shrinking = min(stop_shrinking, began + self.check.shrink_seconds * effort)
+                raise
+            except Exception as error:  # not the candidate's, so nothing to shrink
+                escaped.append(error)
+                raise _Stop from error
+
+        try:
+            with suppress(_Stop, Unsatisfiable):
+                holds()
+        except Exception as error:
+            if not self.failure:
+                cause = "they differ from run to run" if isinstance(error, Flaky) else repr(error)
+                raise InputError(f"cannot draw cases: {cause}") from error
+        if escaped and not self.failure:
+            raise escaped[0]
+
+    def _try(self, encoded: Any) -> None:
+        """Judge the case as a file would give it back, so that a replay sees the same."""
+        counting = self.failure is None
+        self.announce(case=encoded, examples=self.judged + counting)
+        try:
+            self.check.judge(self.implementation, exact_json.decode(encoded))
+        except NotJudged as reason:
+            if counting:
+                self.not_judged[str(reason)] += 1
+            return
+        except Violation as violation:
+            self.judged += counting
+            self.failure = {"message": str(violation), "case": encoded, **vars(violation)}
+            raise _Failed from None
+        self.judged += counting

@@ -1,0 +1,5 @@
+"""The checks of subjects."""
+
+from verification.results import CheckInfo
+
+SUBJECT_CHECKS: list[CheckInfo] = []
