@@ -8,7 +8,9 @@ import numpy as np
 from hrem_core.arguments import finite_array, require_all
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.jit.decorators import kernel, method
+from hrem_core.jit.decorators import jitable
+from hrem_core.jit.state import method
+from hrem_core.perceptron import forward, projections
 from hrem_core.perceptron.model import Perceptron
 from hrem_core.perceptron.network import Network
 
@@ -27,7 +29,7 @@ class Model(Protocol):
     def draw(self, rng: np.random.Generator, small: bool, out: Array) -> None: ...
 
 
-@kernel
+@jitable
 def draw_point(model: Model, rng: np.random.Generator, small: bool, out: Array) -> None:
     """A point that is uniform in the box, or else standard normal and cut to the box."""
     for j in range(out.size):
@@ -37,9 +39,18 @@ def draw_point(model: Model, rng: np.random.Generator, small: bool, out: Array) 
 
 
 @method(Network)
-def draw(model: Model, rng: np.random.Generator, small: bool, out: Array) -> None:
-    """A start."""
-    draw_point(model, rng, small, out)
+def objective(net: Network, w: Array) -> float:
+    return forward.objective(net, w)
+
+
+@method(Network)
+def em_step(net: Network, w: Array, out: Array) -> None:
+    projections.em_step(net, w, out)
+
+
+@method(Network)
+def draw(net: Any, rng: np.random.Generator, small: bool, out: Array) -> None:
+    draw_point(net, rng, small, out)
 
 
 class PlainModel:
@@ -50,6 +61,7 @@ class PlainModel:
         if missing := [name for name in needed if not hasattr(model, name)]:
             raise InputError(f"a model needs {', '.join(needed)}; this lacks {', '.join(missing)}")
         self.model = model
+        self.nonnegative = getattr(model, "nonnegative", False)
         self.lower = finite_array("lower", model.lower, (None,))
         self.upper = finite_array("upper", model.upper, self.lower.shape)
         if self.lower.size == 0:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from hrem_core.algorithms import hrem as _hrem
 from hrem_core.algorithms import solis_wets as _solis_wets
 from hrem_core.contract import Array, Options, Problem
+from hrem_core.models import PlainModel
 from hrem_core.perceptron.model import Perceptron
 from hrem_core.settings import make_sigma, make_thresholds
 
@@ -18,10 +19,10 @@ def _perceptron(problem: Problem) -> Perceptron:
     return Perceptron(problem.x, problem.y, problem.hidden, problem.bound, problem.weight)
 
 
-def _model(objective: Objective, step: Step | None, lower: Array, upper: Array) -> SimpleNamespace:
-    return SimpleNamespace(
-        objective=objective, em_step=step, lower=lower, upper=upper, nonnegative=True
-    )
+def _model(objective: Objective, step: Step | None, lower: Array, upper: Array) -> PlainModel:
+    given = SimpleNamespace(objective=objective, em_step=step, lower=lower, upper=upper)
+    given.nonnegative = True
+    return PlainModel(given)
 
 
 def kl(w: Array, problem: Problem) -> float:
@@ -39,7 +40,8 @@ def solis_wets(
 ) -> Iterator[Array]:
     """The point after each iteration of Solis-Wets."""
     model = _model(objective, None, lower, upper)
-    points = _solis_wets.driver.iterates(model, w0, make_sigma(model, options.sigma), options.seed)
+    walk = _solis_wets.begin(make_sigma(model, options.sigma))
+    points = _solis_wets.driver.iterates(model, w0, lambda run: walk, options.seed)
     return islice(points, options.iterations)
 
 
@@ -49,5 +51,6 @@ def hrem(
     """The point after each iteration of HRem."""
     model = _model(objective, em_step, lower, upper)
     thresholds = make_thresholds(model, options.epsilon, options.epsilon_prime, options.gain)
-    settings = make_sigma(model, options.sigma), thresholds
-    return islice(_hrem.driver.iterates(model, w0, settings, options.seed), options.iterations)
+    hybrid = _hrem.Hybrid(thresholds, _solis_wets.begin(make_sigma(model, options.sigma)))
+    points = _hrem.driver.iterates(model, w0, lambda run: hybrid, options.seed)
+    return islice(points, options.iterations)

@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
-
 from hrem_core.contract import Array
-from hrem_core.jit.decorators import jitable, state
+from hrem_core.jit.decorators import jitable
+from hrem_core.jit.state import state
 from hrem_core.jit.vectors import assign, is_inside
 from hrem_core.models import Model
 from hrem_core.result import Phase, Stop
@@ -18,17 +17,11 @@ class Run:
     w: Array
     value: float  # K(w)
     trial: Array  # scratch for the point to be tried next
-    passes: int
     budget: int
-    phase: Phase  # of the last iteration
-    stop: Stop
-
-
-@jitable
-def begin_run(model: Model, w0: Array, budget: int) -> Run:
-    """Evaluate the start, which is the first pass."""
-    value = model.objective(w0)
-    return Run(w0.copy(), value, np.empty_like(w0), 1, budget, Phase.START, Stop.RUNNING)
+    passes: int = 1  # the start's evaluation
+    iterations: int = 0
+    phase: int = Phase.START  # of the last iteration
+    stop: int = Stop.RUNNING
 
 
 @jitable

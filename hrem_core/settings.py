@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from hrem_core.arguments import finite_array, number, require_all
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
+from hrem_core.jit.state import state
 from hrem_core.models import as_model
 
 EPSILON = 1e-8
@@ -17,7 +18,8 @@ GAIN = 0.01
 SIGMA_SHARE = 0.3  # of each coordinate's width
 
 
-class Thresholds(NamedTuple):
+@state
+class Thresholds:
     """The paper's epsilon, epsilon' and G."""
 
     epsilon: float
@@ -38,7 +40,8 @@ def make_thresholds(
     if number("gain", gain) >= 1:
         raise InputError(f"gain, the paper's G, must be below 1, not {gain}")
     stop_below = epsilon if getattr(model, "nonnegative", False) else -math.inf
-    return Thresholds(epsilon, float(epsilon_prime), float(gain), stop_below)
+    # With epsilon' = 0, an em step that gains nothing must still count as a stall.
+    return Thresholds(epsilon, max(float(epsilon_prime), math.ulp(0.0)), float(gain), stop_below)
 
 
 def make_sigma(model: Any, sigma: ArrayLike | None) -> Array:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from hrem_core.algorithms.em import em_iteration
 from hrem_core.contract import Array
 from hrem_core.driver import Controls, Driver
-from hrem_core.jit.decorators import jitable, state
+from hrem_core.jit.decorators import jitable
+from hrem_core.jit.state import state
 from hrem_core.models import Model, is_small
 from hrem_core.result import Phase, Result, Stop
 from hrem_core.run import Run, evaluate, offer
@@ -16,46 +17,32 @@ from hrem_core.settings import EPSILON, Thresholds, make_thresholds
 
 
 @state
-class Descent:
+class Restarts:
     """The em run under way, which may be above the best point."""
 
     w: Array
     value: float
-    stalled: bool
+    thresholds: Thresholds
+    small: bool
+    stalled: bool = False
 
 
 @jitable
-def begin(model: Model, run: Run) -> Descent:
-    """The first descent starts at w0."""
-    return Descent(run.w.copy(), run.value, False)
-
-
-@jitable
-def iterate(
-    model: Model,
-    run: Run,
-    descent: Descent,
-    settings: tuple[bool, Thresholds],
-    rng: np.random.Generator,
-) -> None:
+def iterate(model: Model, run: Run, descent: Restarts, rng: np.random.Generator) -> None:
     """One em step, or one fresh start."""
-    small, thresholds = settings
     if descent.stalled:
         run.phase = Phase.SEARCH
-        model.draw(rng, small, descent.w)
+        model.draw(rng, descent.small, descent.w)
         descent.value, descent.stalled = evaluate(model, run, descent.w), False
     else:
-        value = em_iteration(model, run, descent.w, descent.value)
-        fall = descent.value - value
-        descent.stalled = not (fall > 0 and fall >= thresholds.epsilon_prime)
-        if fall > 0:
-            descent.value = value
+        fall = em_iteration(model, run, descent)
+        descent.stalled = not fall >= descent.thresholds.epsilon_prime
     offer(run, descent.w, descent.value)
-    if run.value < thresholds.stop_below:
+    if run.value < descent.thresholds.stop_below:
         run.stop = Stop.EPSILON
 
 
-driver = Driver(begin, iterate)
+driver = Driver(iterate)
 
 
 def run_em_restarts(
@@ -68,5 +55,5 @@ def run_em_restarts(
     **controls: Unpack[Controls],
 ) -> Result:
     """Run em from w0, and from a new start, "box" or "small", whenever it gains < epsilon_prime."""
-    settings = is_small(start), make_thresholds(model, epsilon, epsilon_prime)
-    return driver.run(model, w0, settings, controls)
+    settings = make_thresholds(model, epsilon, epsilon_prime), is_small(start)
+    return driver.run(model, w0, lambda run: Restarts(run.w.copy(), run.value, *settings), controls)

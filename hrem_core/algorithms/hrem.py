@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from hrem_core.algorithms import solis_wets
 from hrem_core.algorithms.em import em_iteration
-from hrem_core.contract import Array
 from hrem_core.driver import Controls, Driver
-from hrem_core.jit.decorators import jitable, state
+from hrem_core.jit.decorators import jitable
+from hrem_core.jit.state import state
 from hrem_core.models import Model
 from hrem_core.result import Result, Stop
 from hrem_core.run import Run
@@ -20,46 +20,33 @@ from hrem_core.settings import EPSILON, GAIN, Thresholds, make_sigma, make_thres
 
 
 @state
-class Memory:
-    """The phase that comes next, and the search's own memory."""
+class Hybrid:
+    """Step (1): the thresholds. The run begins with em."""
 
-    searching: bool
+    thresholds: Thresholds
     walk: solis_wets.Walk
+    searching: bool = False
 
 
 @jitable
-def begin(model: Model, run: Run) -> Memory:
-    """Steps (1) and (2): start with em."""
-    return Memory(False, solis_wets.begin(model, run))
-
-
-@jitable
-def iterate(
-    model: Model,
-    run: Run,
-    memory: Memory,
-    settings: tuple[Array, Thresholds],
-    rng: np.random.Generator,
-) -> None:
+def iterate(model: Model, run: Run, hybrid: Hybrid, rng: np.random.Generator) -> None:
     """Steps (3) to (15). run.value is K1."""
-    sigma, (epsilon, epsilon_prime, gain, stop_below) = settings
+    given = hybrid.thresholds
     k2 = run.value  # (3), (8)
-    if not memory.searching:
-        k = em_iteration(model, run, run.w, k2)  # (4)
-        if k <= k2:
-            run.value = k  # (5)
-        if run.value == k2 or k2 - run.value < epsilon_prime:  # (7)
-            memory.searching = True
-            memory.walk.b.fill(0.0)
+    if not hybrid.searching:
+        fall = em_iteration(model, run, run)  # (4), (5)
+        if not fall >= given.epsilon_prime:  # (7)
+            hybrid.searching = True
+            hybrid.walk.b[:] = 0.0
     else:
-        solis_wets.iterate(model, run, memory.walk, sigma, rng)  # (9), (10), (12)
-        if k2 - run.value > max(gain * abs(k2), epsilon):  # (14)
-            memory.searching = False
-    if run.value < stop_below:  # (6), (13)
+        solis_wets.iterate(model, run, hybrid.walk, rng)  # (9), (10), (12)
+        if k2 - run.value > max(given.gain * abs(k2), given.epsilon):  # (14)
+            hybrid.searching = False
+    if run.value < given.stop_below:  # (6), (13)
         run.stop = Stop.EPSILON
 
 
-driver = Driver(begin, iterate)
+driver = Driver(iterate)
 
 
 def run_hrem(
@@ -73,5 +60,6 @@ def run_hrem(
     **controls: Unpack[Controls],
 ) -> Result:
     """Run HRem from w0. The stop at K < epsilon needs a model whose `nonnegative` is true."""
-    settings = make_sigma(model, sigma), make_thresholds(model, epsilon, epsilon_prime, gain)
-    return driver.run(model, w0, settings, controls)
+    thresholds = make_thresholds(model, epsilon, epsilon_prime, gain)
+    hybrid = Hybrid(thresholds, solis_wets.begin(make_sigma(model, sigma)))
+    return driver.run(model, w0, lambda run: hybrid, controls)

@@ -1,7 +1,7 @@
 """P(y | x) by the exact sum over the hidden states, and the objective K."""
 
 from hrem_core.contract import Array
-from hrem_core.jit.decorators import inlined, kernel, method
+from hrem_core.jit.decorators import entry_point, inlined, kernel
 from hrem_core.jit.interpreter import allow_interrupt
 from hrem_core.jit.lane_math import log, sigmoids
 from hrem_core.jit.lanes import WIDTH, Lanes, lanes, total
@@ -69,7 +69,7 @@ def probabilities(net: Network) -> tuple[Lanes, Lanes]:
     return zero, one
 
 
-@method(Network)
+@entry_point
 def objective(net: Network, w: Array) -> float:
     """K(W)."""
     mass = lanes(net.mass)
@@ -82,7 +82,7 @@ def objective(net: Network, w: Array) -> float:
     return -total(likelihood) - net.entropy
 
 
-@kernel
+@entry_point
 def predict(net: Network, w: Array, x: Array, out: Array) -> None:
     """P(y = 1 | x) for blocks of any inputs."""
     set_output(net, w)

@@ -8,16 +8,10 @@ from numpy.typing import ArrayLike
 from hrem_core.arguments import finite_array, number, require_all
 from hrem_core.contract import Array, Problem
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.jit.decorators import entry_point
 from hrem_core.jit.lanes import lane_array
 from hrem_core.perceptron import forward, projections
 from hrem_core.perceptron.data import LARGEST_ACTIVATION, checked_inputs, make_problem
 from hrem_core.perceptron.network import build_network, in_blocks
-
-_objective = entry_point(forward.objective)
-_predict = entry_point(forward.predict)
-_gradient = entry_point(projections.gradient)
-_em_step = entry_point(projections.em_step)
 
 
 class Perceptron:
@@ -70,18 +64,18 @@ class Perceptron:
 
     def objective(self, w: ArrayLike) -> float:
         """K(W) in nats: the divergence of the labels from the model."""
-        return _objective(self.network, self._weights(w))
+        return forward.objective(self.network, self._weights(w))
 
     def gradient(self, w: ArrayLike) -> Array:
         """The gradient of K."""
         out = np.empty_like(self.network.lower)
-        _gradient(self.network, self._weights(w), out)
+        projections.gradient(self.network, self._weights(w), out)
         return out
 
     def em_step(self, w: ArrayLike) -> Array:
         """The weights after one e-projection and one m-step."""
         out = np.empty_like(self.network.lower)
-        _em_step(self.network, self._weights(w, boxed=True), out)
+        projections.em_step(self.network, self._weights(w, boxed=True), out)
         return out
 
     def predict(self, w: ArrayLike, x: ArrayLike) -> Array:
@@ -89,7 +83,7 @@ class Perceptron:
         x = checked_inputs(x, self.problem.x.shape[1])
         blocks = in_blocks(x)
         out = lane_array(len(blocks))
-        _predict(self.network, self._weights(w), blocks, out)
+        forward.predict(self.network, self._weights(w), blocks, out)
         return out.ravel()[: len(x)]
 
     def _weights(self, values: Any, *, boxed: bool = False) -> Array:

@@ -5,17 +5,17 @@ Hidden state z has number sum_i z_i 2**i, and the states come in blocks of 8 as 
 state's prior is low[z % 8] * high[z // 8], and nothing of size inputs x states is ever stored.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hrem_core.contract import Array, Problem
 from hrem_core.jit.lanes import WIDTH, lane_array
+from hrem_core.jit.state import state
 
 LOW_UNITS = 3  # the hidden units that tell apart the 8 states of a block
 
 
-class Network(NamedTuple):
+@state
+class Network:
     """Data, settings and scratch space. Where an axis has length 2, it is the value of a bit."""
 
     lower: Array

@@ -1,7 +1,7 @@
 """The two halves of an em step."""
 
 from hrem_core.contract import Array
-from hrem_core.jit.decorators import kernel, method
+from hrem_core.jit.decorators import entry_point, kernel
 from hrem_core.jit.lanes import WIDTH, lanes
 from hrem_core.jit.vectors import assign
 from hrem_core.perceptron.forward import set_marginals, set_output, set_prior, weigh
@@ -58,7 +58,7 @@ def regression_of(net: Network, unit: int) -> tuple[Array, Array, int, int]:
     return net.z, net.output_counts, first, net.lower.size
 
 
-@kernel
+@entry_point
 def gradient(net: Network, w: Array, out: Array) -> None:
     """The gradient of K, which at the e-projection Q is that of K(., Q)."""
     e_project(net, w)
@@ -67,7 +67,7 @@ def gradient(net: Network, w: Array, out: Array) -> None:
         set_gradient(design, counts, w[first:last], out[first:last], net.derivatives)
 
 
-@method(Network)
+@entry_point
 def em_step(net: Network, w: Array, out: Array) -> None:
     """One e-projection and one m-step from w, into out."""
     if net.step > 0:

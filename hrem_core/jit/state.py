@@ -1,0 +1,131 @@
+"""Dataclasses that compiled code can read and change.
+
+On entry the fields are copied to a struct on the stack, and on return the numbers are copied
+back. In between the struct goes around by pointer. Numba's own tuples are copied at each call,
+and its classes count references, either of which costs more than a small pass does.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, dataclass_transform
+
+import numba
+from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    overload_method,
+    register_model,
+    unbox,
+)
+
+from hrem_core.jit.decorators import KERNEL, Function
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform()
+def state(cls: Class) -> Class:
+    """A dataclass of numbers, other states and C-contiguous arrays that are never replaced."""
+    cls._numba_type_ = property(_type_of)  # type: ignore[attr-defined]
+    return dataclasses.dataclass(cls)  # type: ignore[return-value]
+
+
+def method(owner: type) -> Callable[[Function], Function]:
+    """Make a function a method of a state, interpreted and compiled."""
+
+    def decorate(function: Function) -> Function:
+        setattr(owner, function.__name__, function)
+        choose = wraps(function)(lambda self, *_: function if self.name == owner.__name__ else None)
+        overload_method(_StateType, function.__name__, jit_options={**KERNEL, "forceinline": True})(
+            choose
+        )
+        return function
+
+    return decorate
+
+
+class _StateType(types.Type):  # type: ignore[misc]
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self.struct = types.Tuple(list(fields.values()))
+        super().__init__(name)
+
+    @property
+    def key(self) -> Any:
+        return self.name, self.struct
+
+
+def _type_of(instance: Any) -> _StateType:
+    cls, declared = type(instance), {float: types.float64, int: types.int64, bool: types.boolean}
+    fields = {
+        field.name: declared.get(field.type) or numba.typeof(getattr(instance, field.name))  # type: ignore[arg-type]
+        for field in dataclasses.fields(cls)
+    }
+    cls._numba_type_ = _StateType(cls.__name__, fields)  # the same for every instance
+    return cls._numba_type_
+
+
+@register_model(_StateType)
+class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _StateType) -> None:
+        super().__init__(manager, kind, manager.lookup(kind.struct).get_value_type().as_pointer())
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = _StateType
+
+    def generic_resolve(self, kind: _StateType, name: str) -> Any:
+        return kind.fields.get(name)
+
+
+def _address(builder: Any, kind: _StateType, pointer: Any, name: str) -> Any:
+    return cgutils.gep_inbounds(builder, pointer, 0, list(kind.fields).index(name))
+
+
+@lower_getattr_generic(_StateType)
+def _get(context: Any, builder: Any, kind: _StateType, pointer: Any, name: str) -> Any:
+    value = builder.load(_address(builder, kind, pointer, name))
+    return impl_ret_borrowed(context, builder, kind.fields[name], value)
+
+
+@lower_setattr_generic(_StateType)
+def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    kind, given = signature.args
+    value = context.cast(builder, arguments[1], given, kind.fields[name])
+    builder.store(value, _address(builder, kind, arguments[0], name))
+
+
+@unbox(_StateType)
+def _enter(kind: _StateType, instance: Any, c: Any) -> Any:
+    builder, python = c.builder, c.pyapi
+    pointer = cgutils.alloca_once(builder, c.context.get_value_type(kind.struct))
+    failed, natives = cgutils.false_bit, {}
+    for name, field in kind.fields.items():
+        value = python.object_getattr_string(instance, name)
+        natives[name] = native = c.unbox(field, value)
+        python.decref(value)
+        builder.store(native.value, _address(builder, kind, pointer, name))
+        failed = builder.or_(failed, native.is_error)
+
+    def leave() -> None:
+        for name, field in kind.fields.items():
+            if isinstance(field, _StateType):
+                natives[name].cleanup()
+            elif not isinstance(field, types.Array):
+                with python.err_push():  # sets a KeyboardInterrupt aside meanwhile
+                    number = _get(c.context, builder, kind, pointer, name)
+                    value = python.from_native_value(field, number)
+                    python.object_setattr_string(instance, name, value)
+                    python.decref(value)
+            elif c.context.enable_nrt:
+                c.context.nrt.decref(builder, field, natives[name].value)
+
+    return NativeValue(pointer, is_error=failed, cleanup=leave)
