@@ -45,7 +45,7 @@ ALGORITHMS = {
             "em-restarts",
             "em, restarted whenever it stalls",
             "hrem_core:run_em_restarts",
-            ("start", *_EM),
+            ("start", "epsilon", "epsilon_prime", *_EM),
         ),
     )
 }

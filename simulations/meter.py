@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hrem_core.contract import Array
+from simulations.watchdog import WATCHDOG
 
 
 class Finished(BaseException):
@@ -50,6 +51,7 @@ class Meter:
         if self.stop or self.passes >= self.budget:
             self._finish(self.stop or "budget")
         self.passes += 1
+        WATCHDOG.beat()
 
     def record(self, value: float) -> None:
         """Credit the run with K at a point in the box."""

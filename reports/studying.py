@@ -1,0 +1,139 @@
+"""What `hrem simulate` and `hrem report` share: the study options and the progress bar."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hrem_core.errors import InputError
+from reports.text import printable
+
+if TYPE_CHECKING:
+    from simulations.folder import Folder
+    from simulations.plan import Plan
+    from simulations.results import Results
+    from simulations.study import Study
+
+_NAMES = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "problem": _NAMES | {"help": "of the catalogue or the study file, or a model, FILE.py:NAME"},
+    "algorithm": _NAMES | {"help": "see `hrem list algorithms`; or a candidate's, FILE.py:hrem"},
+    "data": {"metavar": "FILE", "help": "study your own table (CSV or .xlsx)"},
+    "target": {"metavar": "COLUMN", "help": "the table's column of labels"},
+    "hidden": {"metavar": "M", "type": int, "help": "hidden units for the table"},
+    "inputs": _NAMES | {"metavar": "COLUMN", "help": "its input columns (default: all others)"},
+    "runs": {"metavar": "N", "type": int, "help": "for each problem and algorithm (default: 200)"},
+    "budget": {"metavar": "PASSES", "type": int, "help": "for each run (default: 10000)"},
+    "tolerance": {"metavar": "T", "type": float, "help": "success is K - K* <= T (default: 1e-3)"},
+    "seed": {"metavar": "N", "type": int, "help": "(default: 0)"},
+    "start": {"metavar": "box|small", "help": "uniform in the box (default), or standard normal"},
+    "timeout": {
+        "metavar": "S",
+        "type": float,
+        "help": "your code has hung after this many seconds without a pass (default: 20)",
+    },
+    "jobs": {"metavar": "N", "type": int, "help": "worker processes (default: one a core)"},
+    "scheduler": {"metavar": "ADDRESS", "help": "run on this Dask cluster instead"},
+}
+_STUDY_KEYS = ("runs", "budget", "tolerance", "seed", "start", "timeout")
+
+
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "study", nargs="?", metavar="STUDY", help="a TOML file; options override it"
+    )
+    for name, option in _OPTIONS.items():
+        parser.add_argument(f"--{name}", **option)
+    parser.add_argument("--out", metavar="DIR", help="the output folder (default: hrem-out)")
+    parser.add_argument("--ioh", action="store_true", help="also export to OUT/ioh for IOHanalyzer")
+
+
+def given_study_options(arguments: argparse.Namespace) -> list[str]:
+    """The options given that say what to run, or how."""
+    given = [f"--{name}" for name in _OPTIONS if getattr(arguments, name) is not None]
+    return ["STUDY", *given] if arguments.study else given
+
+
+def out_folder(arguments: argparse.Namespace) -> Path:
+    return Path(arguments.out or "hrem-out")
+
+
+def plan_from(arguments: argparse.Namespace) -> "Plan":
+    """The study that the arguments ask for, checked. Nothing is written."""
+    from simulations.executors import job_count
+    from simulations.plan import make_plan
+
+    job_count(arguments.jobs)
+    return make_plan(_study_from(arguments), portable=arguments.scheduler is not None)
+
+
+def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "Results":
+    """Run or resume the study in the folder, and write its tables."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+    with progress.Progress("Runs", *columns, console=console, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
+        results = folder.run(
+            plan,
+            jobs=arguments.jobs,
+            scheduler=arguments.scheduler,
+            progress=lambda done, _: bar.update(task, completed=done),
+        )
+    export(folder, results, arguments)
+    return results
+
+
+def export(folder: "Folder", results: "Results", arguments: argparse.Namespace) -> None:
+    """Write the exports that were asked for."""
+    if arguments.ioh:
+        from simulations.ioh import export_ioh
+
+        notify(f"Exported to {export_ioh(folder, results)} in the IOHprofiler format.")
+
+
+def notify(message: str) -> None:
+    """Tell the user something, above the progress bar."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def _study_from(arguments: argparse.Namespace) -> "Study":
+    from simulations import Study, read_study
+
+    path = arguments.study
+    problems, algorithms = (
+        list(dict.fromkeys(names or ())) for names in (arguments.problem, arguments.algorithm)
+    )
+    for names in (problems, algorithms):
+        # In `--problem xor study.toml`, the option has taken the file for one more name.
+        if path is None and len(names) > 1 and names[-1].lower().endswith(".toml"):
+            path = names.pop()
+    study = Study() if path is None else read_study(path)
+    keys = {key: value for key in _STUDY_KEYS if (value := getattr(arguments, key)) is not None}
+    problems = _chosen(problems, study.problem or []) + _table(arguments)
+    if problems:
+        keys["problem"] = [_as_model(p) if isinstance(p, str) and ":" in p else p for p in problems]
+    if algorithms:
+        keys["algorithm"] = _chosen(algorithms, study.algorithm or [])
+    return study.replace(**keys)
+
+
+def _chosen(names: list[str], entries: list[Any]) -> list[Any]:
+    """The study file's entries of each name, or else the name itself."""
+    return [e for name in names for e in [e for e in entries if e.name == name] or [name]]
+
+
+def _as_model(reference: str) -> dict[str, str]:
+    return {"name": reference, "model": reference}
+
+
+def _table(arguments: argparse.Namespace) -> list[Any]:
+    keys = {key: getattr(arguments, key) for key in ("data", "target", "hidden", "inputs")}
+    given = {key: value for key, value in keys.items() if value is not None}
+    if not given:
+        return []
+    if missing := [f"--{key}" for key in ("data", "target", "hidden") if key not in given]:
+        raise InputError(f"--{next(iter(given))} needs {' and '.join(missing)} too")
+    return [{"name": Path(arguments.data).stem or "table", **given}]
