@@ -74,7 +74,7 @@ def teacher(
     v = _uniform(draws, 2, 6, hidden) * (-1) ** np.arange(hidden)
     witness = np.r_[units.ravel(), np.clip(-v.sum() / 2, -BOUND, BOUND), v]
     y = _probabilities(witness, x, hidden).round(14)  # the same digits under any `exp`
-    description = f"the probabilities of a random network at {len(x)} inputs"
+    description = f"the probabilities of a random network at {len(x)} points"
     return CertifiedProblem(name, description, x, y, hidden, 0.0, witness)
 
 
@@ -121,7 +121,7 @@ def sawtooth(name: str, inputs: int, tooth: int, seed: int) -> CertifiedProblem:
     y = (levels[:, None] + falls).ravel()
     low, high = logit(levels)
     witness = np.r_[0.0, BOUND, np.zeros(inputs - 1), low, high - low]
-    description = f"two falling teeth at {len(x)} inputs, of which one unit fits only the step"
+    description = f"two falling teeth at {len(x)} points, of which one unit fits only the step"
     return one_unit(name, description, x, y, witness)
 
 

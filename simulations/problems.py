@@ -42,4 +42,4 @@ _PROBLEMS = (
 
 CATALOGUE: dict[str, CertifiedProblem] = {problem.name: problem for problem in _PROBLEMS}
 
-DEFAULT_PROBLEMS = ("ramp", "valley", "sawtooth3", "xor", "teacher-2-2", "parity3")
+DEFAULT_PROBLEMS = ("ramp", "valley", "xor", "noisy-teacher", "teacher-2-3", "parity3")

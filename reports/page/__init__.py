@@ -1,0 +1,1 @@
+"""The report: one self-contained page, and its figures and tables as files."""

@@ -1,0 +1,66 @@
+"""What the page shows beside the study's runs. It is stored with them, as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from hrem_core.errors import InputError
+from simulations.results import Results
+from verification.results import Result
+
+ATTACHMENT = "report"
+
+
+class Verification(BaseModel):
+    """The verdicts on one implementation."""
+
+    candidate: str | None  # None for the reference
+    checks: list[Result]
+
+    @property
+    def subject(self) -> str:
+        return self.candidate or "the reference implementation"
+
+
+class SweepPoint(BaseModel):
+    """How often HRem succeeded on a problem with one sigma."""
+
+    problem: str
+    sigma: float = Field(gt=0)
+    runs: int = Field(ge=1)
+    successes: int = Field(ge=0)
+
+
+class Route(BaseModel):
+    """A run on `valley`: the hidden unit's bias and weight along it, and K - K* at its end."""
+
+    points: list[tuple[float, float]] = Field(min_length=1)
+    gap: float
+
+
+class Landscape(BaseModel):
+    """K - K* of `valley` on a square grid, and two runs from one start."""
+
+    bound: float
+    gaps: list[list[float]]  # a row for each weight, a column for each bias
+    em: Route
+    hrem: Route
+
+
+class Evidence(BaseModel):
+    format: Literal[1] = 1
+    verifications: list[Verification] = []
+    side_study: list[SweepPoint] = []
+    landscape: Landscape | None = None
+
+
+def stored_evidence(results: Results) -> Evidence:
+    """That of a stored study. One that was only simulated has none."""
+    try:
+        return Evidence.model_validate_json(results.attachments.get(ATTACHMENT, "{}"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            "the stored verdicts are damaged, or come from a later release: "
+            f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from None

@@ -1,0 +1,105 @@
+"""The two small experiments that a report adds to its study."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from hrem_core import reference, run_em, run_hrem
+from hrem_core.contract import Array, Options
+from hrem_core.models import draw_start
+from hrem_core.settings import EPSILON, make_sigma
+from reports.page.evidence import Landscape, Route, SweepPoint
+from reports.page.theory import own_sweep
+from simulations.problems import CATALOGUE
+from simulations.results import Results
+
+SIGMAS = (1.0, 3.0, 6.0, 12.0)
+MOST_RUNS = 200
+GRID = 81
+_FAVOURITES = ("valley", "xor", "parity3")
+
+
+def side_study(results: Results) -> list[SweepPoint]:
+    """HRem at several sigmas on up to three of the study's certified problems.
+
+    It is left out if the study has a sweep of its own, or no HRem.
+    """
+    if own_sweep(results) or all(facts.name != "hrem" for facts in results.algorithms.values()):
+        return []
+    study = results.study
+    runs = min(study.runs, MOST_RUNS)
+    certified = [facts for facts in results.problems.values() if facts.kind == "certified"]
+    certified.sort(key=lambda facts: (facts.name not in _FAVOURITES, facts.dimension))
+    points = []
+    for facts in certified[:3]:
+        model, target = CATALOGUE[facts.name].model(), facts.optimum + study.tolerance
+        for sigma in SIGMAS:
+            successes = 0
+            for run in range(runs):
+                rng = np.random.default_rng([study.seed, run])
+                result = run_hrem(
+                    model,
+                    draw_start(model, rng, study.start),
+                    iterations=study.budget,
+                    budget=study.budget,
+                    target=target,
+                    seed=rng,
+                    sigma=sigma,
+                    epsilon=min(EPSILON, study.tolerance),
+                    keep="changes",
+                )
+                successes += result.value <= target
+            points.append(
+                SweepPoint(problem=facts.name, sigma=sigma, runs=runs, successes=successes)
+            )
+    return points
+
+
+def landscape() -> Landscape | None:
+    """`valley`, with the first central start from which em goes deep into the trap, and HRem out."""
+    valley = CATALOGUE["valley"]
+    model, best = valley.model(), valley.lower_bound
+    for seed in range(2000):
+        w0 = draw_start(model, np.random.default_rng(seed), "box")
+        em = run_em(model, w0, iterations=3000)
+        if em.value < best + 0.1 or np.abs(w0[:2]).max() > 5 or np.abs(em.w[:2]).max() < 9:
+            continue
+        options = Options(seed, iterations=5000, sigma=float(make_sigma(model, None)[0]))
+        hybrid = [w0]
+        for w in reference.hrem(
+            model.objective, model.em_step, w0, model.lower, model.upper, options
+        ):
+            hybrid.append(w.copy())
+            if model.objective(w) <= best + 1e-4:
+                alone = [w0]
+                alone.extend(model.em_step(alone[-1]) for _ in range(em.iterations))
+                return Landscape(
+                    bound=valley.bound,
+                    gaps=(profile(valley.x[:, 0], valley.y, valley.bound) - best).round(4).tolist(),
+                    em=_route(alone, em.value - best),
+                    hrem=_route(hybrid, model.objective(w) - best),
+                )
+    return None
+
+
+def profile(x: Array, q: Array, bound: float) -> Array:
+    """The least K for each bias and weight of a lone hidden unit, over the output's two levels.
+
+    P(y=1 | x) = off P(z=0 | x) + on P(z=1 | x), so K is convex in (off, on), and em finds them.
+    """
+    axis = np.linspace(-bound, bound, GRID)
+    activations = axis + axis[:, None] * x[:, None, None]
+    priors = 1 / (1 + np.exp(np.stack([activations, -activations])))  # state, input, weight, bias
+    q = q[:, None, None]
+    levels = np.full((2, 1, GRID, GRID), 0.5)
+    for _ in range(300):
+        ones, zeros = priors * levels, priors * (1 - levels)
+        p1, p0 = ones.sum(axis=0), zeros.sum(axis=0)
+        ones, zeros = (ones * (q / p1)).sum(axis=1), (zeros * ((1 - q) / p0)).sum(axis=1)
+        levels = (ones / (ones + zeros))[:, None]
+    return (q * np.log(q / p1) + (1 - q) * np.log((1 - q) / p0)).mean(axis=0)
+
+
+def _route(path: Iterable[Array], gap: float) -> Route:
+    points = [(round(w[0], 2), round(w[1], 2)) for w in path]
+    return Route(points=list(dict.fromkeys(points)), gap=gap)

@@ -1,0 +1,56 @@
+"""A table as LaTeX, in which users' text stays text."""
+
+import re
+import unicodedata
+
+from reports.page.tables import Cell, Table
+from reports.page.wording import MINUS, RAISED
+from reports.text import printable
+
+_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "#$%&_{}"},
+        # After \\ these would open an option, and in pairs they would form ligatures.
+        **{character: f"{{{character}}}" for character in "[]*-`'"},
+        **{character: f"${character}$" for character in "<>|"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        '"': r"\texttt{\char34}",
+        "\n": " ",
+        MINUS: "$-$",
+        "∞": r"$\infty$",
+        "\N{GREEK SMALL LETTER GAMMA}": r"$\gamma$",
+    }
+)
+_SCRIPTS = {"textsuperscript": RAISED, "textsubscript": "[₀-₉]+"}
+
+
+def escape(text: str) -> str:
+    text = printable(text).translate(_ESCAPES)
+    for command, digits in _SCRIPTS.items():
+        for run in sorted(set(re.findall(digits, text)), key=len, reverse=True):
+            text = text.replace(run, f"\\{command}{{{unicodedata.normalize('NFKC', run)}}}")
+    return text
+
+
+def to_latex(table: Table) -> str:
+    count = len(table.columns)
+    first = 0.55 if count == 3 else 0.2
+    lines = [
+        r"% Needs \usepackage{booktabs,longtable}.",
+        r"{\small",
+        rf"\begin{{longtable}}{{@{{}}p{{{first}\linewidth}}{'r' * (count - 1)}@{{}}}}",
+        r"\toprule",
+        " & ".join(map(escape, table.columns)) + r" \\",
+        r"\midrule\endhead",
+    ]
+    for title, rows in table.groups.items():
+        if title:
+            lines.append(rf"\multicolumn{{{count}}}{{@{{}}l}}{{\textbf{{{escape(title)}}}}} \\*")
+        lines += [" & ".join(map(_cell, row)) + r" \\" for row in rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}}", ""])
+
+
+def _cell(cell: Cell) -> str:
+    return escape(cell.text) + (rf" {{\scriptsize({escape(cell.note)})}}" if cell.note else "")

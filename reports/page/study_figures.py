@@ -1,0 +1,118 @@
+"""Figures of the study's runs: success rates, runtime distributions and traces."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from reports.page import canvas
+from reports.page.canvas import Look, Picture, log_axis, panel, picture, share_axis, stroke
+from reports.page.theory import labels_of
+from reports.page.wording import percent
+from simulations.results import Results
+
+Looks = Mapping[str, Look]
+
+_PHASES = {"em": "-", "search": (0, (1, 1.2)), "local": (0, (4, 1))}
+
+
+def _by_problem(results: Results, frame: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame]]:
+    for number, name in enumerate(results.problems, start=1):
+        yield number, name, frame[frame["problem"] == name]
+
+
+def rates(results: Results, looks: Looks) -> Iterator[Picture]:
+    left = 0.2 + max(canvas.text_width(look.label) for look in looks.values())
+    for number, name, rows in _by_problem(results, results.summary):
+        axes = panel(name, height=0.12 + 0.2 * len(rows), left=left)
+        for y, row in enumerate(rows.to_dict("records")):
+            look = looks[row["algorithm"]]
+            axes.plot([row["rate_low"], row["rate_high"]], [y, y], color=look.color)
+            axes.plot(row["rate"], y, color=look.color, marker=look.marker, markersize=5)
+        axes.set_yticks(range(len(rows)), [looks[label].label for label in rows["algorithm"]])
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        axes.tick_params("y", length=0)
+        share_axis(axes.xaxis, "Successful runs")
+        shares = ", ".join(rows["algorithm"].astype(str) + " " + rows["rate"].map(percent))
+        yield picture(axes, f"rates {number} {name}", f"Success on {name}: {shares}")
+
+
+def budgets(results: Results, looks: Looks) -> Iterator[Picture]:
+    steps = results.distributions
+    steps = steps[steps["tolerance"] == results.study.tolerance]
+    for number, name, rows in _by_problem(results, steps):
+        axes = _distribution(name, rows, looks, results.study.budget)
+        yield picture(axes, f"budget {number} {name}", f"Success against budget on {name}")
+
+
+def tolerances(results: Results, looks: Looks) -> Iterator[Picture]:
+    for number, tolerance in enumerate(results.tolerances, start=1):
+        rows = results.distributions[results.distributions["tolerance"] == tolerance]
+        axes = _distribution(f"Tolerance {tolerance:g}", rows, looks, results.study.budget)
+        alt = f"Success against budget over all problems, at tolerance {tolerance:g}"
+        yield picture(axes, f"tolerance {number}", alt)
+
+
+def mean_steps(rows: pd.DataFrame) -> pd.Series:
+    """The mean of the problems' step functions, indexed by passes."""
+    shares = rows.pivot_table("share", "passes", "problem", aggfunc="max", observed=True)
+    return shares.ffill().fillna(0).mean(axis=1)
+
+
+def _distribution(title: str, rows: pd.DataFrame, looks: Looks, budget: int) -> Axes:
+    axes = panel(title, list(looks.values()))
+    for order, (label, look) in enumerate(looks.items()):
+        steps = mean_steps(rows[rows["algorithm"] == label])
+        axes.step(steps.index, steps, where="post", **stroke(look._replace(marker="")))
+        # Staggered, so that curves that coincide still show their own markers.
+        marks = float(budget) ** ((np.arange(3) + (order + 1) / len(looks)) / 3)
+        heights = steps.reindex(marks, method="ffill")
+        axes.plot(marks, heights, **stroke(look._replace(linestyle="")), clip_on=False)
+    log_axis(axes.xaxis, "Budget, passes", 1, max(budget, 2))
+    share_axis(axes.yaxis, "Successful runs")
+    return axes
+
+
+def traced(results: Results) -> str:
+    """The algorithm whose traces are drawn: HRem, else the first that is not plain em."""
+    others = [label for label in results.algorithms if label != results.baseline]
+    return next(iter([*labels_of(results, "hrem"), *others, *results.algorithms]))
+
+
+def traces(results: Results, looks: Looks) -> Iterator[Picture]:
+    label = traced(results)
+    floor = results.tolerances[-1] / 3
+    for number, name, rows in _by_problem(results, results.traces):
+        rows = rows.assign(gap=(rows["value"] - results.problems[name].optimum).clip(lower=floor))
+        rows = rows[(rows["algorithm"] == label) & (rows["gap"] < 1e100)]
+        if rows.empty:
+            continue
+        styles = {
+            phase: looks[label]._replace(label=f"{phase} phase", marker="", linestyle=dashes)
+            for phase, dashes in _PHASES.items()
+            if (rows["phase"] == phase).any()
+        }
+        goal = Look("tolerance", "#777777", "", (0, (5, 3)))
+        axes = panel(name, [*styles.values(), goal], height=1.6, left=0.62)
+        axes.axhline(results.study.tolerance, **stroke(goal), linewidth=0.8)
+        for _, run in rows.groupby("run"):
+            for phase, passes, gaps in phase_segments(run):
+                style = styles.get(phase, looks[label]._replace(marker="", linestyle="-"))
+                axes.step(passes, gaps, where="post", **stroke(style))
+            axes.plot(*run[["passes", "gap"]].iloc[-1], **stroke(looks[label]), clip_on=False)
+        top = max(rows["gap"].max(), results.study.tolerance)
+        log_axis(axes.xaxis, "Passes", 1, max(results.study.budget, 2))
+        log_axis(axes.yaxis, "K \N{MINUS SIGN} K*", floor / 1.5, 10 ** math.ceil(math.log10(top)))
+        yield picture(axes, f"traces {number} {name}", f"Sample runs of {label} on {name}")
+
+
+def phase_segments(run: pd.DataFrame) -> Iterator[tuple[str, list[float], list[float]]]:
+    """A run's steps, cut where the phase changes. A row's phase is that of the fall into it."""
+    passes, gaps, phases = (run[column].tolist() for column in ("passes", "gap", "phase"))
+    firsts = [i for i in range(1, len(run)) if i == 1 or phases[i] != phases[i - 1]]
+    for first, end in zip(firsts, [*firsts[1:], len(run)], strict=False):
+        begin = passes[0] if first == 1 else passes[first]
+        x = [begin, *passes[first:end], passes[min(end, len(run) - 1)]]
+        yield phases[first], x, [gaps[first - 1], *gaps[first:end], gaps[end - 1]]

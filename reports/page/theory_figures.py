@@ -1,0 +1,99 @@
+"""Figures that explain the results: the landscape, and success against sigma and dimension."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.ticker import FixedLocator
+
+from reports.page import canvas
+from reports.page.canvas import Look, Picture, panel, picture, share_axis, stroke
+from reports.page.evidence import Landscape
+from reports.page.study_figures import Looks
+from reports.page.theory import labels_of
+from simulations.results import Results
+
+_PROBLEMS_IN_A_PANEL = 3
+
+
+def landscape(valley: Landscape | None, results: Results, looks: Looks) -> Iterator[Picture]:
+    if valley is None:
+        return
+    em, hrem = (_look_of(name, results, looks)._replace(linestyle="-") for name in ("em", "hrem"))
+    axes = panel("valley", [em, hrem], height=2.3, right=0.6)
+    axis = np.linspace(-valley.bound, valley.bound, len(valley.gaps))
+    levels = [0, 0.002, 0.02, 0.08, 0.14, 0.15, 0.17, 0.2, 0.24]
+    colours = sns.light_palette("#5b7f9b", len(levels) - 1, reverse=True)
+    gaps = np.clip(valley.gaps, 0, levels[-1])
+    bands = axes.contourf(axis, axis, gaps, levels, colors=colours)
+    scale = axes.figure.colorbar(bands, cax=axes.inset_axes((1.04, 0, 0.04, 1)), format="%g")
+    scale.ax.set_title("K \N{MINUS SIGN} K*", size=canvas.SMALL, loc="left")
+    for route, look, width in (valley.em, em, 3.5), (valley.hrem, hrem, 1.4):
+        axes.plot(*np.transpose(route.points), color=look.color, linewidth=width, clip_on=False)
+        axes.plot(*route.points[-1], **stroke(look), markersize=7, mec="white", clip_on=False)
+    axes.plot(*valley.em.points[0], "o", color="white", mec="black", clip_on=False)
+    places = {"start": valley.em.points[0], "em is trapped": valley.em.points[-1]}
+    for text, (x, y) in (places | {"HRem escapes": valley.hrem.points[-1]}).items():
+        # Towards the middle, and on the side that HRem's jump does not cross.
+        above = y < -8 or valley.hrem.points[-1][1] <= y <= 8
+        axes.annotate(
+            text,
+            (x, y),
+            (-7 if x > 0 else 7, 7 if above else -13),
+            textcoords="offset points",
+            ha="right" if x > 0 else "left",
+            size=canvas.SMALL,
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
+        )
+    ticks = np.linspace(-valley.bound, valley.bound, 5)
+    axes.set(xlabel="Hidden unit's bias", ylabel="Hidden unit's weight", xticks=ticks, yticks=ticks)
+    axes.grid(False)
+    yield picture(axes, "landscape", "The landscape of valley, with em trapped and HRem escaping")
+
+
+def sigma(rates: pd.DataFrame, results: Results, looks: Looks) -> Iterator[Picture]:
+    """One algorithm, so one colour; the problems differ by marker and dashes."""
+    names = list(dict.fromkeys(rates.get("problem", [])))
+    short = canvas.distinct_labels(names)
+    for number, first in enumerate(range(0, len(names), _PROBLEMS_IN_A_PANEL), start=1):
+        algorithm = rates["algorithm"].iloc[0]
+        colour = _look_of(algorithm, results, looks).color
+        styles = {
+            name: Look(f"{short[name]}, {results.problems[name].dimension} weights", colour, *style)
+            for name, style in zip(names[first:], ("o-", ("s", "--"), "^:"), strict=False)
+        }
+        axes = panel(f"{algorithm} against sigma", list(styles.values()))
+        sigmas = sorted(set(rates["sigma"]))
+        for shift, (name, style) in enumerate(styles.items(), start=-(len(styles) // 2)):
+            rows = rates[rates["problem"] == name]
+            x = np.searchsorted(sigmas, rows["sigma"]) + 0.06 * shift
+            axes.plot(x, rows["rate"], **stroke(style))
+            axes.vlines(x, rows["rate_low"], rows["rate_high"], colour, linewidth=0.7)
+        ticks = range(0, len(sigmas), 1 + len(sigmas) // 7)
+        axes.set_xticks(ticks, [f"{sigmas[tick]:.3g}" for tick in ticks])
+        axes.set(xlabel="Sigma", xlim=(-0.4, len(sigmas) - 0.6))
+        share_axis(axes.yaxis, "Successful runs")
+        yield picture(axes, f"sigma {number}", f"Success of {algorithm} against sigma")
+
+
+def dimension(results: Results, looks: Looks) -> Iterator[Picture]:
+    weights = {name: facts.dimension for name, facts in results.problems.items()}
+    if len(set(weights.values())) < 2:
+        return
+    rates = results.summary.assign(weights=[weights[name] for name in results.summary["problem"]])
+    axes = panel("Success against dimension", list(looks.values()))
+    span = np.ptp(list(weights.values()))
+    for order, (label, look) in enumerate(looks.items()):
+        rows = rates[rates["algorithm"] == label]
+        x = rows["weights"] + 0.04 * span * ((order + 0.5) / len(looks) - 0.5)
+        sns.lineplot(x=x, y=rows["rate"], errorbar=None, ax=axes, mew=0, **stroke(look))
+    axes.xaxis.set_major_locator(FixedLocator(sorted(set(weights.values())), nbins=8))
+    axes.set_xlabel("Number of weights")
+    share_axis(axes.yaxis, "Successful runs")
+    yield picture(axes, "dimension", "Each algorithm's success against the number of weights")
+
+
+def _look_of(name: str, results: Results, looks: Looks) -> Look:
+    labels = labels_of(results, name)
+    return looks[labels[0]]._replace(label=name) if labels else canvas.usual_look(name)
