@@ -76,12 +76,16 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
     with progress.Progress("Runs", *columns, console=console, refresh_per_second=4) as bar:
         task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
-        results = folder.run(
-            plan,
-            jobs=arguments.jobs,
-            scheduler=arguments.scheduler,
-            progress=lambda done, _: bar.update(task, completed=done),
-        )
+        try:
+            results = folder.run(
+                plan,
+                jobs=arguments.jobs,
+                scheduler=arguments.scheduler,
+                progress=lambda done, _: bar.update(task, completed=done),
+            )
+        except KeyboardInterrupt:
+            notify("The finished runs are stored, and the same command resumes.")
+            raise
     export(folder, results, arguments)
     return results
 

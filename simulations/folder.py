@@ -160,7 +160,7 @@ class Folder:
         names = [n for n in sorted(outputs) if inside in (inside / n).resolve().parents]
         # The store goes last: if this is cut short, the next command finishes the move.
         aside = self._set_aside([*names, f"{FILE_NAME}-journal", FILE_NAME], "study")
-        self._notify(f"{self.path} held another study, which is now in {aside}.")
+        self._notify(f"{self.path} held an earlier study, which is now in {aside}.")
 
     def _set_aside(self, names: list[str], kind: str) -> Path:
         """Move files to the first folder under previous/ that has none of them."""

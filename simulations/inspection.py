@@ -5,7 +5,8 @@ import os
 import pickle
 import sys
 import sysconfig
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from modulefinder import ModuleFinder
@@ -64,7 +65,11 @@ def _locate(given: Any, folder: Path) -> UserCode:
                 raise InputError(f"no such file: {folder / source}")
             return UserCode(f"{(folder / source).absolute()}:{attribute}".removesuffix(":"))
         return UserCode(given, (str(folder.absolute()), *sys.path))
-    packed = _pack(given, {}, name := f"the {type(given).__name__} object")
+    # The class goes as it is in memory: its file may have changed, or be out of a worker's reach.
+    home = sys.modules.get(type(given).__module__)
+    modules = {home.__name__: home} if home and _is_users(_file(home)) else {}
+    with _by_value(modules):
+        packed = _pack(given, {}, name := f"the {type(given).__name__} object")
     # cloudpickle labels classes with random ids, which would make each session a new study.
     stable = packed
     for label in list(cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID):
@@ -102,9 +107,8 @@ def _look(code: UserCode, is_model: bool, portable: bool) -> Inspection:
         for name in later.keys() - modules.keys():
             with suppress(Exception):
                 modules[name] = import_module(name)
-        for module in modules.values():
-            cloudpickle.register_pickle_by_value(module)
-        code = replace(code, search_path=(), packed=_pack(found, modules, code.reference))
+        with _by_value(modules):
+            code = replace(code, search_path=(), packed=_pack(found, modules, code.reference))
     return Inspection(code, dimension, offers)
 
 
@@ -119,6 +123,16 @@ def _model_facts(model: Any, name: str) -> tuple[int, frozenset[str]]:
     if compiled:
         offers.add("perceptron")
     return len(model.lower), frozenset(offers)
+
+
+@contextmanager
+def _by_value(modules: dict[str, ModuleType]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for module in set(modules.values()):
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 def _pack(found: Any, modules: dict[str, ModuleType], name: str) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
 from hrem_core.contract import Array
@@ -14,6 +14,8 @@ ALPHA = 0.05
 RESAMPLES = 2000
 # More runs are resampled in this many blocks, so that the cost stays linear and small.
 BLOCKS = 1000
+# Points on each axis of a numerical quantile.
+GRID = 400
 
 
 def rate_interval(successes: int, runs: int) -> tuple[float, float]:
@@ -23,11 +25,21 @@ def rate_interval(successes: int, runs: int) -> tuple[float, float]:
 
 
 def difference_interval(wins: int, losses: int, runs: int) -> tuple[float, float]:
-    """Bonett and Price's interval for the difference of two rates from paired runs."""
-    win, loss = (wins + 1) / (runs + 2), (losses + 1) / (runs + 2)
-    error = math.sqrt((win + loss - (win - loss) ** 2) / (runs + 2))
-    margin = float(stats.norm.isf(ALPHA / 2)) * error
-    return max(win - loss - margin, -1.0), min(win - loss + margin, 1.0)
+    """The interval of the difference of two rates from paired runs.
+
+    It is Clopper-Pearson's construction for three outcomes: each end is a quantile under Dirichlet
+    shares, with one made-up pair added against it. So it leaves out 0 where McNemar's test rejects.
+    """
+    ties = runs - wins - losses
+    return _least_difference(wins, losses, ties), 0.0 - _least_difference(losses, wins, ties)
+
+
+def _least_difference(wins: int, losses: int, ties: int) -> float:
+    # The share of pairs that disagree, and the share of wins among them, are independent betas.
+    grid = (np.arange(GRID) + 0.5) / GRID
+    disagree = special.betaincinv(wins + losses + 1, ties, grid) if ties else np.ones(1)
+    won = special.betaincinv(wins, losses + 1, grid) if wins else np.zeros(1)
+    return _quantile(np.outer(disagree, 2 * won - 1), ALPHA / 2)
 
 
 def mcnemar(wins: int, losses: int) -> float:
@@ -66,5 +78,5 @@ def ert_interval(costs: ArrayLike, success: ArrayLike, seed: int) -> tuple[float
 
 
 def _quantile(values: Array, share: float) -> float:
-    # Rounded, since the last digits depend on how the machine multiplies matrices.
-    return float(f"{np.quantile(values, share):.6g}")
+    # Rounded, since the last digits are noise, and differ between machines.
+    return float(f"{np.quantile(values, share, method='hazen'):.6g}")

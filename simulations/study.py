@@ -14,6 +14,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -150,6 +151,13 @@ class Study(_Section):
     def __init__(self, folder: Path | None = None, /, **keys: Any) -> None:
         with explained({"": Study, "problem": ProblemEntry, "algorithm": AlgorithmEntry}):
             self.__pydantic_validator__.validate_python(keys, self_instance=self, context=folder)
+
+    @field_validator("tolerance", mode="before")
+    @classmethod
+    def _is_one_number(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            raise ValueError("tolerance is one number; list further ones under 'tolerances'")
+        return given
 
     def replace(self, **keys: Any) -> "Study":
         """This study with other values for some keys."""
