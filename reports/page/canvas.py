@@ -23,7 +23,8 @@ from reports.text import printable
 from simulations.manifest import AlgorithmFacts
 
 # In inches: a journal's column, and about a phone's width. The page sets figures side by side.
-WIDTH, TOP, BELOW, LINE = 3.4, 0.3, 0.45, 0.17
+WIDTH, TOP, BELOW, LINE = 3.4, 0.3, 0.45, 0.157
+_LABEL_WIDTH = 1.45
 SMALL = 8  # points
 
 # Okabe and Ito's colours, then Paul Tol's muted ones. Markers and dashes repeat the distinction.
@@ -57,8 +58,12 @@ def look(label: str, slot: int) -> Look:
 
 
 def looks(algorithms: Mapping[str, AlgorithmFacts]) -> dict[str, Look]:
-    short = distinct_labels(list(algorithms))
-    return {label: look(short[label], slot) for label, slot in _slots(algorithms).items()}
+    labels = list(algorithms)
+    if any(shortened(label, _LABEL_WIDTH) != label for label in labels if label.endswith(")")):
+        # The settings' values matter more than their keys, which the tables give.
+        labels = [re.sub(r"\w+=", "", label) for label in labels]
+    slots = _slots(algorithms)
+    return dict(zip(slots, map(look, distinct_labels(labels), slots.values()), strict=True))
 
 
 def colours(algorithms: Mapping[str, AlgorithmFacts]) -> dict[str, str]:
@@ -80,12 +85,12 @@ def usual_look(name: str) -> Look:
     return look(name, _FIXED.index(name))
 
 
-def distinct_labels(names: Sequence[str]) -> dict[str, str]:
+def distinct_labels(names: Sequence[str]) -> list[str]:
     """Each name, shortened; with its number in front, if shortening makes two alike."""
-    short = [shortened(name, 1.45) for name in names]
+    short = [shortened(name, _LABEL_WIDTH) for name in names]
     if len(set(short)) < len(short):
-        short = [shortened(f"{n}. {name}", 1.45) for n, name in enumerate(names, start=1)]
-    return dict(zip(names, short, strict=True))
+        short = [shortened(f"{n}. {name}", _LABEL_WIDTH) for n, name in enumerate(names, start=1)]
+    return short
 
 
 def shortened(text: str, inches: float) -> str:

@@ -41,8 +41,8 @@ class Route(BaseModel):
 class Landscape(BaseModel):
     """K - K* of `valley` on a square grid, and two runs from one start."""
 
-    bound: float
-    gaps: list[list[float]]  # a row for each weight, a column for each bias
+    bound: float = Field(gt=0)
+    gaps: list[list[float]] = Field(min_length=2)  # a row for each weight, a column for each bias
     em: Route
     hrem: Route
 
@@ -57,10 +57,18 @@ class Evidence(BaseModel):
 def stored_evidence(results: Results) -> Evidence:
     """That of a stored study. One that was only simulated has none."""
     try:
-        return Evidence.model_validate_json(results.attachments.get(ATTACHMENT, "{}"))
+        evidence = Evidence.model_validate_json(results.attachments.get(ATTACHMENT, "{}"))
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            "the stored verdicts are damaged, or come from a later release: "
-            f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        ) from None
+        raise _unreadable(" ".join(map(str, [*first["loc"], first["msg"]]))) from None
+    for point in evidence.side_study:
+        if point.problem not in results.problems or point.successes > point.runs:
+            raise _unreadable("the side study does not fit the study")
+    grid = evidence.landscape.gaps if evidence.landscape else []
+    if any(len(row) != len(grid) for row in grid):
+        raise _unreadable("the landscape is not square")
+    return evidence
+
+
+def _unreadable(cause: str) -> InputError:
+    return InputError(f"the stored report is damaged, or comes from a later release: {cause}")

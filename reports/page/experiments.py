@@ -56,7 +56,7 @@ def side_study(results: Results) -> list[SweepPoint]:
 
 
 def landscape() -> Landscape | None:
-    """`valley`, with the first central start from which em goes deep into the trap, and HRem out."""
+    """`valley`, with the first central start from which em is trapped and HRem escapes."""
     valley = CATALOGUE["valley"]
     model, best = valley.model(), valley.lower_bound
     for seed in range(2000):

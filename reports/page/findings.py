@@ -1,5 +1,6 @@
 """The sentences that open the page. `better` and `worse` come only from the corrected test."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -81,17 +82,20 @@ def _rates(results: Results) -> Iterator[Finding]:
             f"HRem succeeded in {percent(rates[label])} of its runs, "
             f"and plain em in {percent(rates[baseline])}."
         )
-        pooled = f"That is over all {len(own)} problems. " if len(own) > 1 else ""
+        pooled = f"Those are means over {len(own)} problems. " if len(own) > 1 else ""
         detail = f"{pooled}From the same starts, HRem {_verdicts(own, True)}."
         yield Finding(headline, detail, "rates")
     if others:
+        alike = defaultdict(list)
+        for label in others:
+            verdicts = _verdicts(compared[compared["algorithm"] == label], False)
+            alike[verdicts].append(f"{label} ({percent(rates[label])})")
         items = tuple(
-            f"{label} succeeded in {percent(rates[label])}, and "
-            f"{_verdicts(compared[compared['algorithm'] == label], False)}."
-            for label in others
+            f"{'Each of ' * (len(names) > 1)}{listed(names, len(names))} {verdicts}."
+            for verdicts, names in alike.items()
         )
-        headline = "The other algorithms" if len(hybrids) == 1 else "The algorithms"
-        headline += f", against plain em's {percent(rates[baseline])}:"
+        headline = "The other algorithms'" if len(hybrids) == 1 else "The algorithms'"
+        headline += f" success, against plain em's {percent(rates[baseline])}:"
         yield Finding(headline, "", "", items)
 
 
@@ -180,7 +184,7 @@ def _sigma(rates: pd.DataFrame) -> Iterator[Finding]:
     # The widest of many gaps was picked, so it counts only if even the intervals are apart.
     if high["rate_low"] > low["rate_high"]:
         yield Finding(
-            "The step size sigma matters.",
+            "Success varied with the step size sigma.",
             f"On {low['problem']}, {low['algorithm']} succeeded in {percent(low['rate'])} of "
             f"{low['runs']:,} runs with sigma = {low['sigma']:g}, and in {percent(high['rate'])} "
             f"with sigma = {high['sigma']:g}.",
@@ -195,7 +199,7 @@ def _caveats(results: Results) -> Iterator[Finding]:
     }
     for kind, meaning in meanings.items():
         if names := [name for name, facts in results.problems.items() if facts.kind == kind]:
-            headline = f"The optimum of {listed(names)} is not certified."
+            headline = f"No optimum is certified for {listed(names)}."
             yield Finding(headline, f"Success there means coming near {meaning}.", "problems")
     if results.notes:
         yield Finding("Read these results with care.", "", "", tuple(results.notes), alarming=True)

@@ -1,10 +1,9 @@
 """A table as LaTeX, in which users' text stays text."""
 
 import re
-import unicodedata
 
 from reports.page.tables import Cell, Table
-from reports.page.wording import MINUS, RAISED
+from reports.page.wording import DASH, MINUS, RAISED
 from reports.text import printable
 
 _ESCAPES = str.maketrans(
@@ -18,20 +17,21 @@ _ESCAPES = str.maketrans(
         "~": r"\textasciitilde{}",
         '"': r"\texttt{\char34}",
         "\n": " ",
+        DASH: "--",
         MINUS: "$-$",
         "∞": r"$\infty$",
         "\N{GREEK SMALL LETTER GAMMA}": r"$\gamma$",
     }
 )
 _SCRIPTS = {"textsuperscript": RAISED, "textsubscript": "[₀-₉]+"}
+_PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2)
 
 
 def escape(text: str) -> str:
     text = printable(text).translate(_ESCAPES)
     for command, digits in _SCRIPTS.items():
-        for run in sorted(set(re.findall(digits, text)), key=len, reverse=True):
-            text = text.replace(run, f"\\{command}{{{unicodedata.normalize('NFKC', run)}}}")
-    return text
+        text = re.sub(digits, rf"\\{command}{{\g<0>}}", text)
+    return text.translate(_PLAIN_DIGITS)
 
 
 def to_latex(table: Table) -> str:

@@ -101,6 +101,8 @@ def traces(results: Results, looks: Looks) -> Iterator[Picture]:
             for phase, passes, gaps in phase_segments(run):
                 style = styles.get(phase, looks[label]._replace(marker="", linestyle="-"))
                 axes.step(passes, gaps, where="post", **stroke(style))
+                if phase == "search":  # a band, which shows even where another run lies on top
+                    axes.step(passes, gaps, where="post", color=style.color, lw=6, alpha=0.25)
             axes.plot(*run[["passes", "gap"]].iloc[-1], **stroke(looks[label]), clip_on=False)
         top = max(rows["gap"].max(), results.study.tolerance)
         log_axis(axes.xaxis, "Passes", 1, max(results.study.budget, 2))

@@ -8,9 +8,19 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from reports.page.evidence import Evidence
-from reports.page.wording import amount, listed, p_value, percent, points, power_of_ten
+from reports.page.wording import DASH, amount, listed, p_value, percent, points, power_of_ten
 from simulations.manifest import ProblemFacts
 from simulations.results import Results
+
+_COLUMNS = {
+    "checks": ("Check", "Verdict", "Examples"),
+    "rates": ("Algorithm", "Success", "ERT, passes", "ERT, CPU ms"),
+    "comparisons": ("Algorithm", "Won : lost", "Points", "Verdict"),
+    "failures": ("Algorithm", "Stalled", "Still improving", "Error"),
+    "guarantee": ("Problem", "log₁₀ \N{GREEK SMALL LETTER GAMMA}", "Theorem", "Measured"),
+    "sigma": ("Sigma", "Runs", "Success"),
+    "problems": ("Problem", "Weights", "K*"),
+}
 
 
 class Cell(NamedTuple):
@@ -34,54 +44,25 @@ def tables(
     """Those that have rows, by the name of their files."""
     failures = results.failures
     failures = failures[failures[["stalled", "improving", "error"]].sum(axis=1) > 0]
-    summary = results.summary
     problems = pd.DataFrame(
         facts.model_dump()
         | {"inputs": "; ".join(facts.inputs), "ignored": "; ".join(facts.ignored)}
         for facts in results.problems.values()
     )
     made = {
-        "checks": _table(_checks(evidence), "subject", _check, "Check", "Verdict", "Examples"),
-        "rates": _table(
-            summary, "problem", _rate, "Algorithm", "Success", "ERT, passes", "ERT, CPU ms"
-        ),
-        "comparisons": _table(
-            results.comparisons,
-            "problem",
-            _comparison,
-            "Algorithm",
-            "Won : lost",
-            "Points",
-            "Verdict",
-        ),
-        "failures": _table(
-            failures, "problem", _failure, "Algorithm", "Stalled", "Still improving", "Error"
-        ),
-        "guarantee": _table(
-            bounds,
-            "algorithm",
-            _bound,
-            "Problem",
-            "log₁₀ \N{GREEK SMALL LETTER GAMMA}",
-            "Theorem, 99%",
-            "Measured, 99%",
-            "Measured, 50%",
-        ),
-        "sigma": _table(sigmas, "problem", _sigma, "Sigma", "Runs", "Success"),
-        "problems": _table(
-            problems,
-            None,
-            lambda row: _problem(results.problems[row.name]),
-            "Problem",
-            "Weights",
-            "K*",
-        ),
+        "checks": (_checks(evidence), "subject", _check),
+        "rates": (results.summary, "problem", _rate),
+        "comparisons": (results.comparisons, "problem", _comparison),
+        "failures": (failures, "problem", _failure),
+        "guarantee": (bounds, "algorithm", _bound),
+        "sigma": (sigmas, "problem", _sigma),
+        "problems": (problems, None, lambda row: _problem(results.problems[row.name])),
     }
-    return {name: table for name, table in made.items() if table.groups}
+    return {name: _table(_COLUMNS[name], *parts) for name, parts in made.items() if len(parts[0])}
 
 
 def _table(
-    data: pd.DataFrame, by: str | None, cells: Callable[[Any], list[Cell]], *columns: str
+    columns: tuple[str, ...], data: pd.DataFrame, by: str | None, cells: Callable[[Any], list[Cell]]
 ) -> Table:
     groups: dict[str, list[list[Cell]]] = {}
     for row in data.itertuples(index=False):
@@ -92,7 +73,8 @@ def _table(
 def _checks(evidence: Evidence) -> pd.DataFrame:
     keys = ("id", "level", "statement", "status", "examples", "message", "expected", "actual")
     return pd.DataFrame(
-        {"subject": verified.subject} | {key: getattr(check, key) for key in keys}
+        {"subject": verified.candidate or "Reference implementation"}
+        | {key: getattr(check, key) for key in keys}
         for verified in evidence.verifications
         for check in verified.checks
     )
@@ -109,7 +91,8 @@ def _check(row: Any) -> list[Cell]:
 
 
 def _interval(show: Callable[[float], str], low: float, high: float) -> str:
-    return f"{show(low)} to {show(high)}"
+    between = " to " if show is points else DASH  # beside signs, a dash would read as a minus
+    return show(low).removesuffix("%") + between + show(high)
 
 
 def _success(row: Any) -> Cell:
@@ -138,17 +121,18 @@ def _failure(row: Any) -> list[Cell]:
 
 
 def _bound(row: Any) -> list[Cell]:
-    def measured(iterations: float) -> Cell:
-        if math.isinf(iterations):
-            return Cell("not reached", f"{percent(row.rate)} in all")
-        return Cell("not run" if math.isnan(iterations) else amount(iterations))
-
+    median = f"50% by {amount(row.measured_for_50)}" if math.isfinite(row.measured_for_50) else ""
+    if math.isnan(row.rate):
+        measured = Cell("not run")
+    elif math.isinf(row.measured_for_99):
+        measured = Cell(f"only {percent(row.rate)}", median)
+    else:
+        measured = Cell(amount(row.measured_for_99), median)
     promised = [Cell(amount(row.log10_gamma)), Cell(power_of_ten(row.log10_iterations_for_99))]
     return [
         Cell(row.problem, f"{row.weights} weights"),
         *([Cell("no bound")] * 2 if math.isnan(row.log10_gamma) else promised),
-        measured(row.measured_for_99),
-        measured(row.measured_for_50),
+        measured,
     ]
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from hrem_core.settings import EPSILON
+from hrem_core.contract import Options
 from reports.page.evidence import Evidence
 from simulations.guarantee import CONFIDENCE, guarantee
 from simulations.problems import CATALOGUE
@@ -35,7 +35,7 @@ def bounds(results: Results) -> pd.DataFrame:
         for label in labels or ["hrem"]:
             settings = results.algorithms[label].settings if labels else {}
             sigma = float(settings["sigma"]) if "sigma" in settings else None
-            epsilon = float(settings.get("epsilon", min(EPSILON, results.tolerances[-1])))
+            epsilon = float(settings.get("epsilon", min(Options.epsilon, results.tolerances[-1])))
             bound = guarantee(CATALOGUE[name], results.study.tolerance, sigma, epsilon)
             measured = cells.get_group((name, label)).to_numpy() if labels else [math.nan]
             rows.append(

@@ -20,8 +20,10 @@ _PROBLEMS_IN_A_PANEL = 3
 def landscape(valley: Landscape | None, results: Results, looks: Looks) -> Iterator[Picture]:
     if valley is None:
         return
-    em, hrem = (_look_of(name, results, looks)._replace(linestyle="-") for name in ("em", "hrem"))
-    axes = panel("valley", [em, hrem], height=2.3, right=0.6)
+    em = _look_of("em", results, looks)._replace(label="em, trapped")
+    hrem = _look_of("hrem", results, looks)._replace(label="HRem, escaping")
+    start = Look("start", "black", "x", "")
+    axes = panel("valley", [start, em, hrem], height=2.3, right=0.64)
     axis = np.linspace(-valley.bound, valley.bound, len(valley.gaps))
     levels = [0, 0.002, 0.02, 0.08, 0.14, 0.15, 0.17, 0.2, 0.24]
     colours = sns.light_palette("#5b7f9b", len(levels) - 1, reverse=True)
@@ -32,20 +34,7 @@ def landscape(valley: Landscape | None, results: Results, looks: Looks) -> Itera
     for route, look, width in (valley.em, em, 3.5), (valley.hrem, hrem, 1.4):
         axes.plot(*np.transpose(route.points), color=look.color, linewidth=width, clip_on=False)
         axes.plot(*route.points[-1], **stroke(look), markersize=7, mec="white", clip_on=False)
-    axes.plot(*valley.em.points[0], "o", color="white", mec="black", clip_on=False)
-    places = {"start": valley.em.points[0], "em is trapped": valley.em.points[-1]}
-    for text, (x, y) in (places | {"HRem escapes": valley.hrem.points[-1]}).items():
-        # Towards the middle, and on the side that HRem's jump does not cross.
-        above = y < -8 or valley.hrem.points[-1][1] <= y <= 8
-        axes.annotate(
-            text,
-            (x, y),
-            (-7 if x > 0 else 7, 7 if above else -13),
-            textcoords="offset points",
-            ha="right" if x > 0 else "left",
-            size=canvas.SMALL,
-            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
-        )
+    axes.plot(*valley.em.points[0], **stroke(start), markersize=7)
     ticks = np.linspace(-valley.bound, valley.bound, 5)
     axes.set(xlabel="Hidden unit's bias", ylabel="Hidden unit's weight", xticks=ticks, yticks=ticks)
     axes.grid(False)
@@ -55,7 +44,7 @@ def landscape(valley: Landscape | None, results: Results, looks: Looks) -> Itera
 def sigma(rates: pd.DataFrame, results: Results, looks: Looks) -> Iterator[Picture]:
     """One algorithm, so one colour; the problems differ by marker and dashes."""
     names = list(dict.fromkeys(rates.get("problem", [])))
-    short = canvas.distinct_labels(names)
+    short = dict(zip(names, canvas.distinct_labels(names), strict=True))
     for number, first in enumerate(range(0, len(names), _PROBLEMS_IN_A_PANEL), start=1):
         algorithm = rates["algorithm"].iloc[0]
         colour = _look_of(algorithm, results, looks).color
@@ -96,4 +85,4 @@ def dimension(results: Results, looks: Looks) -> Iterator[Picture]:
 
 def _look_of(name: str, results: Results, looks: Looks) -> Look:
     labels = labels_of(results, name)
-    return looks[labels[0]]._replace(label=name) if labels else canvas.usual_look(name)
+    return looks[labels[0]] if labels else canvas.usual_look(name)

@@ -1,8 +1,10 @@
 """Numbers and lists, as a reader wants them."""
 
 import math
+import re
 from collections.abc import Iterable
 
+DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 RAISED = "[⁰¹²³⁴⁵⁶⁷⁸⁹]+"  # a pattern
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -24,16 +26,17 @@ def points(difference: float) -> str:
 
 
 def amount(value: float) -> str:
-    """Three significant digits, or all those of a whole number."""
+    """Three significant digits, or all those of a whole number of up to seven."""
     if not math.isfinite(value):
         return "∞" if value > 0 else "none"
-    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}").replace("-", MINUS)
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", MINUS)
 
 
 def power_of_ten(exponent: float) -> str:
     """Rounded up, so that a bound stays one."""
-    if not math.isfinite(exponent):
-        return "∞"
+    if exponent > 99_999:
+        return f"over {power_of_ten(99_999)}"
     return "10" + str(math.ceil(exponent)).translate(_RAISE)
 
 

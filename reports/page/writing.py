@@ -53,6 +53,7 @@ def write_report(results: Results, evidence: Evidence, figures: Figures, folder:
         figures=figures,
         colours=canvas.colours(results.algorithms),
         descriptions={name: algorithm.description for name, algorithm in ALGORITHMS.items()},
+        swept=wording.listed(theory.own_sweep(results)),
         traced=study_figures.traced(results),
     )
 
