@@ -34,7 +34,7 @@ def warm_up() -> None:
     """Compile or load every entry point, so that no later call pays for it."""
     model = hrem_core.Perceptron([[0.0], [1.0]], [0.2, 0.7], hidden=1)
     w = model.upper / 2
-    for method in (model.objective, model.gradient, model.em_step):
+    for method in (model.objective, model.gradient, model.em_step, model.linearise):
         method(w)
     model.predict(w, [[0.0]])
     for name in hrem_core.__all__:

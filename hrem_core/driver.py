@@ -102,6 +102,7 @@ class Driver:
         memory = begin(run)
         while run.stop == Stop.RUNNING:
             self._iterate(model, run, memory, rng)
+            run.iterations += 1
             yield run.w.copy()
 
 

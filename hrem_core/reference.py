@@ -5,6 +5,7 @@ from itertools import islice
 from types import SimpleNamespace
 
 from hrem_core.algorithms import hrem as _hrem
+from hrem_core.algorithms import hrem_plus as _hrem_plus
 from hrem_core.algorithms import solis_wets as _solis_wets
 from hrem_core.contract import Array, Options, Problem
 from hrem_core.models import PlainModel
@@ -54,3 +55,17 @@ def hrem(
     hybrid = _hrem.Hybrid(thresholds, _solis_wets.begin(make_sigma(model, options.sigma)))
     points = _hrem.driver.iterates(model, w0, lambda run: hybrid, options.seed)
     return islice(points, options.iterations)
+
+
+def _plus(
+    objective: Objective, em_step: Step, w0: Array, lower: Array, upper: Array, options: Options
+) -> Iterator[Array]:
+    model = _model(objective, em_step, lower, upper)
+    _, begin = _hrem_plus.prepare(
+        model, make_thresholds(model, options.epsilon, options.epsilon_prime)
+    )
+    return islice(_hrem_plus.driver.iterates(model, w0, begin, options.seed), options.iterations)
+
+
+# hrem-plus in HRem's place: `hrem verify hrem_core.reference:plus --premises-only`
+plus = SimpleNamespace(hrem=_plus)

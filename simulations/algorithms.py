@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Literal
+from typing import Any, Literal
 
 from hrem_core.errors import InputError, unknown_name
 
@@ -32,6 +32,11 @@ class Algorithm:
         return None
 
 
+def _peer(name: str, description: str, **demands: Any) -> Algorithm:
+    function = f"simulations.peers:{name.replace('-', '_')}"
+    return Algorithm(name, description, function, metered=True, **demands)
+
+
 _EM = ("m_step", "step")
 _HREM = ("sigma", "epsilon", "epsilon_prime", "gain", *_EM)
 
@@ -47,11 +52,35 @@ ALGORITHMS = {
             "hrem_core:run_em_restarts",
             ("start", "epsilon", "epsilon_prime", *_EM),
         ),
+        Algorithm(
+            "hrem-plus",
+            "quick descents from fresh starts, with HRem's guarantee",
+            "hrem_core:run_hrem_plus",
+            ("epsilon", "epsilon_prime"),
+        ),
+        _peer("lbfgs-restarts", "SciPy's L-BFGS-B, restarted", needs="gradient"),
+        _peer(
+            "least-squares-restarts",
+            "SciPy's least_squares on the deviance, restarted",
+            needs="perceptron",
+        ),
+        _peer("basin-hopping", "SciPy's basin hopping", needs="gradient"),
+        _peer("dual-annealing", "SciPy's dual annealing"),
+        _peer("differential-evolution", "SciPy's differential evolution"),
+        _peer("cma-es", "CMA-ES, restarted with a growing population", extra=("cma", "peers")),
     )
 }
 
 # Those that cannot run on a study's problems drop out, unless the user named them.
-DEFAULT_ALGORITHMS = ("em", "solis-wets", "hrem", "em-restarts")
+DEFAULT_ALGORITHMS = (
+    "em",
+    "solis-wets",
+    "hrem",
+    "em-restarts",
+    "hrem-plus",
+    "lbfgs-restarts",
+    "least-squares-restarts",
+)
 
 # The functions of a candidate that a study can run, and their settings.
 CANDIDATE_FUNCTIONS = {"hrem": _HREM, "solis_wets": ("sigma",), "em_step": ()}

@@ -9,6 +9,15 @@ CHUNK = 32  # blocks that stay in the cache while all their columns are visited
 
 
 @kernel
+def clear(vector: Array, matrix: Array) -> None:
+    """Zero a vector, and as much of a matrix's lower triangle as goes with it."""
+    for j in range(vector.size):
+        vector[j] = 0.0
+        for k in range(j + 1):
+            matrix[j, k] = 0.0
+
+
+@kernel
 def add_products(design: Array, weights: Array, out: Array) -> None:
     """out += design^T weights"""
     rows, weight = lanes(design), lanes(weights)

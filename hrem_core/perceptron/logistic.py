@@ -10,7 +10,7 @@ from hrem_core.jit.lane_math import decay, log_one_plus, sigmoids
 from hrem_core.jit.lanes import if_positive, lanes, total
 from hrem_core.jit.vectors import assign
 from hrem_core.perceptron.forward import activation
-from hrem_core.perceptron.gram import add_gram, add_products
+from hrem_core.perceptron.gram import add_gram, add_products, clear
 from hrem_core.quadratic import minimise_in_box
 
 MOST_ITERATIONS = 200
@@ -24,10 +24,8 @@ def fit(design: Array, counts: Array, w: Array, bound: float, rows: Array, space
     gradient, goal, step = space[size][:size], space[size + 1][:size], space[size + 2][:size]
     for _ in range(MOST_ITERATIONS):
         allow_interrupt()
-        set_gradient(design, counts, w, gradient, rows)
-        for j in range(size):
-            for k in range(j + 1):
-                hessian[j, k] = 0.0
+        clear(gradient, hessian)
+        add_gradient(design, counts, w, gradient, rows)
         add_gram(design, rows[1], hessian)
         minimise_in_box(hessian, gradient, w, bound, goal, solver)
         slope = 0.0
@@ -49,15 +47,13 @@ def fit(design: Array, counts: Array, w: Array, bound: float, rows: Array, space
 
 
 @kernel
-def set_gradient(design: Array, counts: Array, w: Array, gradient: Array, rows: Array) -> None:
-    """The loss's gradient. `rows` gets its first two derivatives by each row's activation."""
+def add_gradient(design: Array, counts: Array, w: Array, gradient: Array, rows: Array) -> None:
+    """Add the loss's gradient. `rows` gets its first two derivatives by each row's activation."""
     mass, derivative = lanes(counts), lanes(rows)
     for block in range(len(design)):
         on, off = sigmoids(activation(design, block, w, 0))
         derivative[0, block] = mass[0, block] * on - mass[1, block] * off
         derivative[1, block] = (mass[0, block] + mass[1, block]) * on * off
-    for j in range(w.size):
-        gradient[j] = 0.0
     add_products(design, rows[0], gradient)
 
 

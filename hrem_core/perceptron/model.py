@@ -1,15 +1,17 @@
 """The perceptron as users see it."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 
 from hrem_core.arguments import finite_array, number, require_all
 from hrem_core.contract import Array, Problem
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.jit.lanes import lane_array
-from hrem_core.perceptron import forward, projections
+from hrem_core.jit.lanes import WIDTH, lane_array
+from hrem_core.perceptron import forward, projections, slopes
 from hrem_core.perceptron.data import LARGEST_ACTIVATION, checked_inputs, make_problem
 from hrem_core.perceptron.network import build_network, in_blocks
 
@@ -62,6 +64,13 @@ class Perceptron:
         """The box's upper corner."""
         return self.network.upper.copy()
 
+    @cached_property
+    def metric(self) -> Array:
+        """M, such that w . M . w sums the units' mean square activations, all states alike."""
+        m, inputs = self.problem.hidden, _second_moments(self.problem)
+        bits = np.r_[1.0, np.full(m, 0.5)]
+        return block_diag(*[inputs] * m, np.outer(bits, bits) + np.diag(bits * (1 - bits)))
+
     def objective(self, w: ArrayLike) -> float:
         """K(W) in nats: the divergence of the labels from the model."""
         return forward.objective(self.network, self._weights(w))
@@ -86,6 +95,14 @@ class Perceptron:
         forward.predict(self.network, self._weights(w), blocks, out)
         return out.ravel()[: len(x)]
 
+    def linearise(self, w: ArrayLike) -> tuple[Array, Array]:
+        """P(y | x_t) for y = 0, 1 as (2, T), and the Jacobian (T, d) of the log-odds of y = 1."""
+        w, rows, blocks = self._weights(w), len(self.problem.y), len(self.network.x)
+        probability, jacobian = np.empty((2, blocks, WIDTH)), np.empty((blocks, w.size, WIDTH))
+        slopes.linearise(self.network, w, probability, jacobian)
+        jacobian = jacobian.transpose(0, 2, 1).reshape(-1, w.size)
+        return probability.reshape(2, -1)[:, :rows], jacobian[:rows]
+
     def _weights(self, values: Any, *, boxed: bool = False) -> Array:
         """Checked weights. Only em needs the box, so finite differences may cross its faces."""
         bound, shape = self.problem.bound, self.network.lower.shape
@@ -102,5 +119,9 @@ class Perceptron:
 
 def _safe_step(problem: Problem) -> float:
     """1 / C, where C bounds the Hessian of K(., Q)."""
+    return 4 / max(float(np.linalg.eigvalsh(_second_moments(problem))[-1]), problem.hidden + 1)
+
+
+def _second_moments(problem: Problem) -> Array:
     rows = np.insert(problem.x, 0, 1.0, axis=1) * np.sqrt(problem.weight)[:, None]
-    return 4 / max(float(np.linalg.eigvalsh(rows.T @ rows)[-1]), problem.hidden + 1)
+    return rows.T @ rows

@@ -5,7 +5,7 @@ from hrem_core.jit.decorators import entry_point, kernel
 from hrem_core.jit.lanes import WIDTH, lanes
 from hrem_core.jit.vectors import assign
 from hrem_core.perceptron.forward import set_marginals, set_output, set_prior, weigh
-from hrem_core.perceptron.logistic import fit, set_gradient
+from hrem_core.perceptron.logistic import add_gradient, fit
 from hrem_core.perceptron.network import Network
 
 
@@ -62,9 +62,10 @@ def regression_of(net: Network, unit: int) -> tuple[Array, Array, int, int]:
 def gradient(net: Network, w: Array, out: Array) -> None:
     """The gradient of K, which at the e-projection Q is that of K(., Q)."""
     e_project(net, w)
+    out[:] = 0.0
     for unit in range(net.hidden + 1):
         design, counts, first, last = regression_of(net, unit)
-        set_gradient(design, counts, w[first:last], out[first:last], net.derivatives)
+        add_gradient(design, counts, w[first:last], out[first:last], net.derivatives)
 
 
 @entry_point

@@ -1,0 +1,37 @@
+"""K with its gradient and its Fisher matrix, in one sweep over the data."""
+
+from hrem_core.contract import Array
+from hrem_core.jit.decorators import kernel
+from hrem_core.jit.lane_math import log
+from hrem_core.jit.lanes import lanes, total
+from hrem_core.perceptron.forward import set_output
+from hrem_core.perceptron.gram import CHUNK, add_gram, add_products, clear
+from hrem_core.perceptron.network import Network
+from hrem_core.perceptron.slopes import set_slopes
+
+# A confidently wrong input has next to no Fisher information, and would ask for a huge step.
+ERROR_CURVATURE = 0.1
+
+
+@kernel
+def score(net: Network, w: Array, gradient: Array, fisher: Array, slopes: Array) -> float:
+    """Returns K, and fills the gradient and the lower triangle of the matrix.
+
+    `slopes`, of shape (CHUNK, d, 8), is scratch.
+    """
+    mass, derivative = lanes(net.mass), lanes(net.derivatives)
+    set_output(net, w)
+    clear(gradient, fisher)
+    likelihood = 0.0
+    for first in range(0, len(net.x), CHUNK):
+        count = min(CHUNK, len(net.x) - first)
+        for k in range(count):
+            zero, one = set_slopes(net, w, first + k, slopes[k])
+            on_zero, on_one = mass[0, first + k], mass[1, first + k]
+            likelihood = likelihood + (on_zero * log(zero) + on_one * log(one))
+            error = on_zero * one - on_one * zero
+            derivative[0, k] = error
+            derivative[1, k] = (on_zero + on_one) * zero * one + ERROR_CURVATURE * abs(error)
+        add_products(slopes[:count], net.derivatives[0], gradient)
+        add_gram(slopes[:count], net.derivatives[1], fisher)
+    return -total(likelihood) - net.entropy
