@@ -9,6 +9,7 @@ from hrem_core.contract import Array
 from simulations.certified import CertifiedProblem
 
 CONFIDENCE = 0.99
+ROUNDING = 1e-15  # of K at a witness
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ def guarantee(
     That is where the certificate is too wide for the tolerance, where epsilon is 0, and where
     the stop at K < epsilon may end a run outside the tolerance.
     """
-    if tolerance <= problem.bracket or epsilon <= 0 or tolerance < epsilon - problem.lower_bound:
+    too_fine = tolerance <= max(problem.bracket, ROUNDING)
+    if too_fine or epsilon <= 0 or tolerance < epsilon - problem.lower_bound:
         return None
     width = 2 * problem.bound
     sigma = 0.3 * width if sigma is None else sigma

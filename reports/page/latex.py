@@ -36,11 +36,12 @@ def escape(text: str) -> str:
 
 def to_latex(table: Table) -> str:
     count = len(table.columns)
-    first = 0.55 if count == 3 else 0.2
+    has_prose = any(len(row[0].note) > 20 for rows in table.groups.values() for row in rows)
+    first = r"p{0.5\linewidth}" if has_prose else "l"
     lines = [
         r"% Needs \usepackage{booktabs,longtable}.",
         r"{\small",
-        rf"\begin{{longtable}}{{@{{}}p{{{first}\linewidth}}{'r' * (count - 1)}@{{}}}}",
+        rf"\begin{{longtable}}{{@{{}}{first}{'r' * (count - 1)}@{{}}}}",
         r"\toprule",
         " & ".join(map(escape, table.columns)) + r" \\",
         r"\midrule\endhead",

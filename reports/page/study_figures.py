@@ -83,7 +83,7 @@ def traced(results: Results) -> str:
 
 def traces(results: Results, looks: Looks) -> Iterator[Picture]:
     label = traced(results)
-    floor = results.tolerances[-1] / 3
+    floor = max(results.tolerances[-1] / 3, 1e-100)
     for number, name, rows in _by_problem(results, results.traces):
         rows = rows.assign(gap=(rows["value"] - results.problems[name].optimum).clip(lower=floor))
         rows = rows[(rows["algorithm"] == label) & (rows["gap"] < 1e100)]
@@ -104,9 +104,9 @@ def traces(results: Results, looks: Looks) -> Iterator[Picture]:
                 if phase == "search":  # a band, which shows even where another run lies on top
                     axes.step(passes, gaps, where="post", color=style.color, lw=6, alpha=0.25)
             axes.plot(*run[["passes", "gap"]].iloc[-1], **stroke(looks[label]), clip_on=False)
-        top = max(rows["gap"].max(), results.study.tolerance)
+        top = max(rows["gap"].max(), results.study.tolerance, 10 * floor)
         log_axis(axes.xaxis, "Passes", 1, max(results.study.budget, 2))
-        log_axis(axes.yaxis, "K \N{MINUS SIGN} K*", floor / 1.5, 10 ** math.ceil(math.log10(top)))
+        log_axis(axes.yaxis, "K \N{MINUS SIGN} K*", floor / 1.5, 10.0 ** math.ceil(math.log10(top)))
         yield picture(axes, f"traces {number} {name}", f"Sample runs of {label} on {name}")
 
 

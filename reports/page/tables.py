@@ -15,9 +15,14 @@ from simulations.results import Results
 _COLUMNS = {
     "checks": ("Check", "Verdict", "Examples"),
     "rates": ("Algorithm", "Success", "ERT, passes", "ERT, CPU ms"),
-    "comparisons": ("Algorithm", "Won : lost", "Points", "Verdict"),
+    "comparisons": ("Algorithm", "Won : lost", "Difference", "Verdict"),
     "failures": ("Algorithm", "Stalled", "Still improving", "Error"),
-    "guarantee": ("Problem", "log₁₀ \N{GREEK SMALL LETTER GAMMA}", "Theorem", "Measured"),
+    "guarantee": (
+        "Problem",
+        "log₁₀ \N{GREEK SMALL LETTER GAMMA}",
+        "Iterations for 99%",
+        "Measured",
+    ),
     "sigma": ("Sigma", "Runs", "Success"),
     "problems": ("Problem", "Weights", "K*"),
 }

@@ -145,8 +145,9 @@ def _filled_blocks(sheet: Sheet, label: int, empty: list[int]) -> Iterator[pd.Da
 def _refuse_row_numbers(sheet: Sheet, name: str, values: Array) -> None:
     if not _INDEX_LIKE.fullmatch(name) or (values != values.round()).any() or values.min() < 0:
         return
-    # X is also the commonest name for a real input, so it must rise as R's row numbers do.
-    if (np.diff(values if name.startswith("X") else np.sort(values)) > 0).all():
+    # X is also a common name for a real input, so it must rise, or be a shuffle of 1 to n.
+    any_order = not name.startswith("X") or values.max() == len(values)
+    if (np.diff(np.sort(values) if any_order else values) > 0).all():
         raise InputError(
             f"row {sheet.header.row.number}, column {name!r}: this looks like row numbers; "
             "delete or rename the column, or list the `inputs`"

@@ -95,6 +95,11 @@ def test_inputs_choose_and_order_the_columns(read):
     assert (table.x.tolist(), table.ignored) == ([[5, 1], [6, 2]], ("id", "note"))
 
 
+def test_a_real_input_may_be_called_x(read):
+    assert read("X,a,y\n7,5,0\n2,3,1\n").inputs == ("X", "a")
+    assert read("X,y\n1,0\n2,1\n").inputs == ("X",)
+
+
 def test_numbered_columns_and_true_or_false_inputs(read):
     table = read("Dummies\n0,1,y\n3,True,y\n4,False,n\n")
     assert (table.x.tolist(), table.inputs) == ([[3, 1], [4, 0]], ("0", "1"))
@@ -138,6 +143,7 @@ def test_standardising_survives_constant_and_extreme_columns(read):
         ("a;y\n1.234;0\n987;1\n", "row 2, column 'a': '1.234' is ambiguous"),
         ("a;b;y\n1,5;1.234;0\n", "row 2, column 'b': '1.234' is ambiguous, as row 2, column 'a'"),
         ("X,a,y\n1,5,0\n2,3,1\n", "row 1, column 'X': this looks like row numbers"),
+        ("X,a,y\n2,5,0\n1,3,1\n", "row 1, column 'X': this looks like row numbers"),
         ("index,a,y\n7,5,0\n2,3,1\n", "row 1, column 'index': this looks like row numbers"),
         ("a,b,z\n1,2,n\n3,4,y\n5,6,n\n", "unknown column 'y'; choose from a, b, z"),
         ("1,2,n\n3,4,y\n5,6,n\n", "unknown column 'y'"),

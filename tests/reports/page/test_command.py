@@ -188,3 +188,35 @@ def test_listing_the_checks_and_asking_for_help_import_nothing_heavy():
     script = "import sys, reports.commands.report; from reports.cli import main\n"
     script += "sys.exit(main(['list', 'checks']) or 'numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+MODELS = """
+import numpy as np
+
+class Bowl:
+    lower, upper = -np.ones(2), np.ones(2)
+    def objective(self, w): return float(w @ w) - 5
+    def em_step(self, w): return w / 2
+
+class Broken(Bowl):
+    def objective(self, w): return np.nan
+
+bowl, broken = Bowl(), Broken()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("study", "sentence"),
+    [
+        ("--problem m.py:bowl m.py:broken --algorithm hrem", "No optimum is certified for m.py"),
+        ("--problem ramp --algorithm em solis-wets --tolerance 5e-324", "no bound"),
+        ("--problem ramp --algorithm hrem --tolerance 1e100 --budget 1000000000", "hrem: 100%"),
+    ],
+)
+def test_an_odd_study_still_gets_a_page(report, tmp_path, monkeypatch, study, sentence):
+    monkeypatch.chdir(tmp_path)
+    Path("m.py").write_text(MODELS)
+    assert report("--runs", 2, "--budget", 20, "--jobs", 1, *study.split()) == 0
+    assert sentence in text(Path("hrem-out"))
+    assert not re.search(r"\b(nan|inf|None)\b", text(Path("hrem-out")).partition("Findings")[2])
