@@ -74,18 +74,23 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
 
     console = Console(stderr=True)
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
-    with progress.Progress("Runs", *columns, console=console, refresh_per_second=4) as bar:
-        task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
-        try:
-            results = folder.run(
-                plan,
-                jobs=arguments.jobs,
-                scheduler=arguments.scheduler,
-                progress=lambda done, _: bar.update(task, completed=done),
-            )
-        except KeyboardInterrupt:
-            notify("The finished runs are stored, and the same command resumes.")
-            raise
+    bar = progress.Progress("Runs", *columns, console=console, refresh_per_second=4)
+    task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done)
+        bar.start()  # not before, so that a refusal is one line
+
+    try:
+        results = folder.run(
+            plan, jobs=arguments.jobs, scheduler=arguments.scheduler, progress=advance
+        )
+    except KeyboardInterrupt:
+        notify("The finished runs are stored, and the same command resumes.")
+        raise
+    finally:
+        if bar.live.is_started:
+            bar.stop()
     export(folder, results, arguments)
     return results
 

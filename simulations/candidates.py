@@ -39,14 +39,22 @@ def solis_wets(search: Callable[..., Any], *arguments: Any, **settings: Any) -> 
 
 def hrem(search: Callable[..., Any], *arguments: Any, **settings: Any) -> str:
     """Run the candidate's `hrem`."""
-    return _Search(*arguments, **settings).run(search, with_em=True)
+    run = _Search(*arguments, **settings)
+    stop, epsilon = run.run(search, with_em=True), run.options.epsilon
+    # The paper stops at K < epsilon, which proves nothing where the objective may be negative.
+    # There the candidate goes on from its best point, with the objective shifted above zero.
+    may_be_negative = not getattr(run.model, "nonnegative", False)
+    while may_be_negative and -math.inf < run.meter.best + run.shift < epsilon:
+        run.shift = 1 + epsilon + 2 * abs(run.meter.best)
+        stop = run.run(search, with_em=True)
+    return stop
 
 
 class _Search:
     def __init__(
         self, model: Any, w0: Array, meter: Meter, rng: np.random.Generator, **settings: float
     ) -> None:
-        self.model, self.w0, self.meter = model, w0, meter
+        self.model, self.best, self.meter = model, w0, meter
         self.lower, self.upper = np.array(model.lower, float), np.array(model.upper, float)
         width = self.upper - self.lower
         # A candidate takes one sigma, and the default is a share of each coordinate's width.
@@ -58,41 +66,47 @@ class _Search:
         self.box = self.lower / self.unit, self.upper / self.unit
         self.options = Options(int(rng.integers(2**31)), meter.budget, **settings)
         self.yields = False
+        self.shift = 0.0
+        self.credit(w0)
 
     def run(self, search: Callable[..., Any], with_em: bool) -> str:
-        meter = self.meter
-        meter.record(float(self.model.objective(self.w0.copy())))
+        meter, self.yields = self.meter, False
+        began = meter.passes
         given = (self.objective, self.em_step) if with_em else (self.objective,)
-        returned = search(*given, self.w0 / self.unit, *np.array(self.box), self.options)
+        returned = search(*given, self.best / self.unit, *np.array(self.box), self.options)
         self.yields = isinstance(returned, Iterator)
-        spent, last = 0, b""
+        spent, last = began, b""
         for point in [returned] if is_final_point(returned) else returned:
             if self.yields and meter.passes == spent:
                 meter.charge()  # an iteration costs at least one pass
             spent = meter.passes
             meter.iteration += self.yields
-            point = _point(point, self.w0)
+            point = _point(point, self.unit)
             if point.tobytes() != last:
                 last = point.tobytes()
                 if (w := self._in_model_units(point)) is None:
                     raise ValueError("it handed back a point outside the box, or with a NaN")
-                meter.record(float(self.model.objective(w)))
+                self.credit(w)
         return "budget" if meter.passes == meter.budget else "returned"
 
     def objective(self, point: Any) -> float:
         self.meter.charge()
-        if (w := self._in_model_units(_point(point, self.w0))) is None:
+        if (w := self._in_model_units(_point(point, self.unit))) is None:
             return math.inf
-        value = float(self.model.objective(w))
         # A search that yields is credited with what it yields. One that only returns may be
         # stopped before it can, so it is credited with the best point that it has tried.
-        if not self.yields:
+        return self.shift + (float(self.model.objective(w)) if self.yields else self.credit(w))
+
+    def credit(self, w: Array) -> float:
+        """Evaluate a point, and count it for the run."""
+        if (value := float(self.model.objective(w.copy()))) < self.meter.best:
+            self.best = w
             self.meter.record(value)
         return value
 
     def em_step(self, point: Any) -> Array:
         self.meter.charge()
-        if (w := self._in_model_units(_point(point, self.w0))) is None:
+        if (w := self._in_model_units(_point(point, self.unit))) is None:
             raise ValueError("it called em_step outside the box, or with a NaN")
         return np.asarray(self.model.em_step(w), float) / self.unit
 

@@ -70,11 +70,13 @@ def _cluster(address: str, session: str) -> Iterator[Pool]:
     if not find_spec("distributed"):
         raise InputError(missing_extra("--scheduler", "dask"))
     from distributed import Client, KilledWorker
+    from distributed.comm.addressing import get_address_host_port
 
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
+        get_address_host_port(address)  # a client with a malformed address is slow to die
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
 
     def share(value: Any) -> Any:

@@ -118,12 +118,10 @@ class Folder:
     def claim(self, names: Iterable[str]) -> None:
         """Make these paths the study's. What is there now, and is not the study's, is set aside."""
         with open_store(self._store) as store, store.transaction():
-            new = sorted(set(names) - store.outputs())
+            new = [name for name in names if store.add_output(name)]
             if strangers := [name for name in new if (self.path / name).exists()]:
                 aside = self._set_aside(strangers, "other-files")
                 self._notify(f"Moved {', '.join(strangers)}, not of this study, to {aside}.")
-            for name in new:
-                store.add_output(name)
 
     def _holds(self, manifest: Manifest) -> bool:
         if self._store.exists():

@@ -88,7 +88,7 @@ def _look(code: UserCode, is_model: bool, portable: bool) -> Inspection:
     sys.addaudithook(note_reading)
     found = load_user_code(code)
     source, attribute = split_reference(code.reference)
-    files = {name for name in read.copy() if _is_users(name) and not name.endswith(".pyc")}
+    files = {name for name in read.copy() if _is_users(name)}
     later = _imported_later(Path(source)) if Path(source).is_file() else {}
     modules = {
         name: module for name, module in sys.modules.copy().items() if _is_users(_file(module))
@@ -102,7 +102,7 @@ def _look(code: UserCode, is_model: bool, portable: bool) -> Inspection:
     code = replace(code, files=digests, digest=hashlib.sha256(os.fsencode(whole)).hexdigest())
     if not is_model and not callable(found):
         raise InputError(f"{code.reference} is not a function")
-    dimension, offers = _model_facts(found, code.reference) if is_model else (0, frozenset())
+    dimension, offers = _model_facts(found) if is_model else (0, frozenset())
     if portable:
         for name in later.keys() - modules.keys():
             with suppress(Exception):
@@ -112,13 +112,14 @@ def _look(code: UserCode, is_model: bool, portable: bool) -> Inspection:
     return Inspection(code, dimension, offers)
 
 
-def _model_facts(model: Any, name: str) -> tuple[int, frozenset[str]]:
+def _model_facts(model: Any) -> tuple[int, frozenset[str]]:
     from hrem_core.models import PlainModel, as_model
 
     try:
         compiled = not isinstance(as_model(model), PlainModel)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        hint = "; name an object, not its class" if isinstance(model, type) else ""
+        raise InputError(f"{error}{hint}") from None
     offers = {"gradient"} if callable(getattr(model, "gradient", None)) else set()
     if compiled:
         offers.add("perceptron")
@@ -163,5 +164,5 @@ def _is_users(name: str) -> bool:
         *("/proc", "/sys", "/etc", "/usr/share", cache_folder()),
         *(Path(hrem_core.__file__).parent, Path(__file__).parent),
     )
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return not installed and not any(map(path.is_relative_to, others)) and path.is_file()
+    foreign = {"site-packages", "dist-packages", "__pycache__"} & set(path.parts)
+    return not foreign and not any(map(path.is_relative_to, others)) and path.is_file()

@@ -34,7 +34,7 @@ class Died(Exception):
     def __init__(self, status: int, last_words: str) -> None:
         self.hung = MARK in last_words
         # By the system or a person, perhaps for no fault of the code that it ran.
-        self.killed = status in (-9, -signal.SIGTERM, -signal.SIGINT)
+        self.killed = status in (-9, -signal.SIGTERM)
         cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
         super().__init__(": ".join([str(cause), *last_words.strip().splitlines()[-1:]]))
 

@@ -22,6 +22,10 @@ from simulations.user_code import load_user_code
 from simulations.watchdog import WATCHDOG
 from simulations.worker import describe
 
+REHEARSAL_PASSES = 20
+
+_rehearsed: set[str] = set()
+
 
 class Outcome(NamedTuple):
     passes: int
@@ -66,7 +70,8 @@ class _Runner:
         self.problem_stream, self.start_stream, self.own_stream = (
             zlib.crc32(name.encode()) for name in names
         )
-        self._warm_up()
+        if cell.candidate and cell.compiled:
+            self.model.objective(self.model.em_step(self.model.upper))  # loads compiled code
 
     def _build_model(self) -> Any:
         source = self.cell.model
@@ -82,20 +87,10 @@ class _Runner:
             source.x, source.y, source.hidden, source.bound, source.weight, **em
         )
 
-    def _warm_up(self) -> None:
-        """Load compiled code and lazy imports now, so that no run is timed with them."""
-        if not self.cell.compiled:
-            return
-        w0 = self.model.upper / 3
-        if self.cell.algorithm.metered:
-            self.model.objective(self.model.em_step(w0))
-        if not self.cell.guarded:
-            self._search(w0, np.random.default_rng(0), min(self.cell.budget, 20), None)
-
     def make(self, runs: range) -> Chunk:
         rows, steps, errors = [], [], {}
         for run in runs:
-            outcome, seconds = self._run(run)
+            outcome, seconds = self._rehearsal_error(run) or self._run(run, self.cell.budget)
             history = outcome.history
             best = np.fmin.accumulate(np.fmin(history["value"], np.inf))
             value = late_fall = math.nan
@@ -116,7 +111,16 @@ class _Runner:
         kept = np.frombuffer(b"".join(steps), HISTORY)[list(STEP.names or ())].astype(STEP)
         return Chunk(runs[0], np.array(rows, RUN), counts, kept, errors)
 
-    def _run(self, run: int) -> tuple[Outcome, float]:
+    def _rehearsal_error(self, run: int) -> tuple[Outcome, float] | None:
+        """Once, play the first passes of a run, so that none is timed with imports or compiling."""
+        cell = self.cell
+        if cell.candidate or cell.algorithm.name in _rehearsed:
+            return None
+        _rehearsed.add(cell.algorithm.name)
+        outcome, seconds = self._run(run, min(cell.budget, 2 + cell.budget // 10, REHEARSAL_PASSES))
+        return (outcome, seconds) if outcome.error else None
+
+    def _run(self, run: int, budget: int) -> tuple[Outcome, float]:
         cell = self.cell
         starts, own = (
             np.random.default_rng([self.problem_stream, stream, run, cell.seed])
@@ -130,14 +134,13 @@ class _Runner:
         try:
             w0 = self.draw_start(starts, cell.start)
             began = time.process_time()
-            outcome = self._search(w0, own, cell.budget, cell.target)
+            outcome = self._search(w0, own, budget)
         except BaseException as error:
             outcome = Outcome(cell.budget, 0, "error", np.zeros(0, HISTORY), describe(error))
         return outcome, time.process_time() - began
 
-    def _search(
-        self, w0: Array, rng: np.random.Generator, budget: int, target: float | None
-    ) -> Outcome:
+    def _search(self, w0: Array, rng: np.random.Generator, budget: int) -> Outcome:
+        target = self.cell.target
         if self.cell.algorithm.metered:
             return self._metered(w0, rng, Meter(self.model, budget, target))
         result = self.function(

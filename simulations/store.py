@@ -106,9 +106,9 @@ class Store:
     def attachments(self) -> dict[str, str]:
         return dict(self._sql("SELECT name, content FROM attachments ORDER BY name"))
 
-    def add_output(self, name: str) -> None:
-        """Note that a file of the folder belongs to this study."""
-        self._sql("INSERT OR IGNORE INTO outputs VALUES (?)", (name,))
+    def add_output(self, name: str) -> bool:
+        """Note that a file of the folder belongs to this study. True if that is news."""
+        return self._sql("INSERT OR IGNORE INTO outputs VALUES (?)", (name,)).rowcount > 0
 
     def outputs(self) -> set[str]:
         return {str(name) for (name,) in self._sql("SELECT path FROM outputs")}

@@ -15,6 +15,7 @@ from simulations.watchdog import WATCHDOG
 
 def serve() -> None:
     """Answer each (function, arguments) on standard input with its result or its InputError."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is no run's fault; the parent acts on it
     requests, replies, WATCHDOG.log = os.fdopen(os.dup(0), "rb"), os.dup(1), os.dup(2)
     # Users' code may print or read as it likes without touching the conversation.
     for descriptor in (0, 1, 2):

@@ -71,6 +71,7 @@ def test_options_override_the_file(line, runs, problems, algorithms):
         ("--jobs 0", "jobs must be"),
         ("--hidden 2", "--hidden needs --data and --target"),
         ("--data none.csv --target y --hidden 1", "none.csv"),
+        ("--problem none.py:model", "no such file: none.py"),
         ("--out sub/t.csv", "is a file"),
     ],
 )

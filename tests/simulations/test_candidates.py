@@ -76,9 +76,15 @@ def test_a_box_of_unequal_widths_is_shown_with_equal_ones(wells):
         seen.update(widths=list(upper - lower), sigma=options.sigma, corner=objective(upper))
         yield em_step(w0)
 
+    wells.nonnegative = True  # so that it is called only once
     meter = metered(candidates.hrem, search, wells)
     assert seen == {"widths": [6, 6], "sigma": pytest.approx(1.8), "corner": 1.0}
     assert (meter.passes, meter.best) == (2, pytest.approx(0.25**2 - 0.5))
+
+
+def test_a_negative_objective_does_not_stop_a_candidates_hrem(wells):
+    meter = metered(candidates.hrem, reference.hrem, wells, budget=2000, target=-0.999)
+    assert meter.stop == "target"
 
 
 def test_the_reference_em_step_costs_and_finds_what_em_does():

@@ -96,4 +96,6 @@ def test_a_scheduler_that_is_not_there_is_one_message(small_study, tmp_path, mon
     with socket.socket() as deaf, pytest.raises(InputError, match="cannot reach"):
         deaf.bind(("127.0.0.1", 0))
         run_study(small_study, tmp_path, scheduler=f"127.0.0.1:{deaf.getsockname()[1]}")
+    with pytest.raises(InputError, match="missing port"):
+        run_study(small_study, tmp_path, scheduler="127.0.0.1")
     assert not (tmp_path / "study.sqlite").exists()
