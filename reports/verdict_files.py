@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from hrem_core.files import replacing
 from reports.text import printable
-from reports.verdicts import explain
+from verification.explanation import explain
 from verification.results import Result
 
 _TAGS = {"failed": "failure", "inconclusive": "error", "skipped": "skipped"}
@@ -33,7 +33,7 @@ def write_junit(results: Sequence[Result], path: Path, command: str | None = Non
         case.set("time", f"{result.seconds:.3f}")
         if result.status in _TAGS:
             outcome = SubElement(case, _TAGS[result.status], message=printable(result.message))
-            outcome.text = explain(result, command)
+            outcome.text = printable(explain(result, command))
     indent(root)
     with replacing(path) as scratch:
         ElementTree(root).write(scratch, encoding="utf-8", xml_declaration=True)

@@ -1,20 +1,16 @@
 """Verdicts in the terminal."""
 
-import os
-import shlex
-import subprocess
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from reports.text import printable
+from verification.explanation import explain
 from verification.results import Result
 
 _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "dim", "inconclusive": "yellow"}
-_MAX_LINE = 600
 
 
 def print_verdict(result: Result, console: Console | None = None) -> None:
@@ -32,21 +28,8 @@ def print_findings(
     for result in results:
         if result.status == "failed":
             _print(console, "\n", (f"{result.id} failed", _COLOURS["failed"]))
-            _print(console, explain(result, command))
+            _print(console, printable(explain(result, command)))
     _print(console, "\n", (conclusion(results), "bold"))
-
-
-def explain(result: Result, command: str | None = None) -> str:
-    """A failure in words, with the line that replays it."""
-    rows = [("property", result.statement), ("found", result.message)]
-    rows += [("expected", result.expected), ("actual", result.actual)]
-    rows += [("" if n else "input", line) for n, line in enumerate(_lines(result.case))]
-    if result.counterexample:
-        words = ["hrem", "replay", result.counterexample, *(["--exec", command] if command else [])]
-        quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        rows.append(("replay", quote(words)))
-    text = "\n".join(f"  {label:<10}{' '.join(row.splitlines())}" for label, row in rows if row)
-    return printable(text)
 
 
 def conclusion(results: Sequence[Result]) -> str:
@@ -65,15 +48,3 @@ def conclusion(results: Sequence[Result]) -> str:
 
 def _print(console: Console | None, *parts: str | tuple[str, str]) -> None:
     (console or Console()).print(Text.assemble(*parts), soft_wrap=True)
-
-
-def _lines(case: Any, name: str = "") -> list[str]:
-    """A stored case as `name = value` lines, without the tags."""
-    if isinstance(case, dict):
-        if tags := [key for key in case if key.startswith("$")]:
-            return _lines(case[tags[0]], name)
-        return [line for key, item in case.items() for line in _lines(item, key)]
-    if isinstance(case, list) and any(isinstance(item, dict) for item in case):
-        return [line for n, item in enumerate(case) for line in _lines(item, f"{name}[{n}]")]
-    line = f"{name} = {case}"
-    return [line if len(line) <= _MAX_LINE else f"{line[:_MAX_LINE]} ..."] if name else []

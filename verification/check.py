@@ -50,6 +50,8 @@ class Check:
     examples: int = 100  # drawn from `cases` at the default profile
     # Cases that every run must try, before those of Hypothesis; given the profile's effort.
     planned: Callable[[Any, Random, float], Iterable[Any]] | None = None
+    # The same, but tried last: large cases, which should not hide a small counterexample.
+    afterwards: Callable[[Any, Random, float], Iterable[Any]] | None = None
     enough: float = 0.5  # with a smaller share of its cases judged, the check is inconclusive
     shrink_seconds: float = 1.5  # of CPU time, at the default profile
 

@@ -1,6 +1,6 @@
 """Cases as strict JSON that reads back bit for bit, and runs no code.
 
-Dicts, lists, strings, booleans, integers, finite floats and None are themselves. The rest is tagged:
+Dicts, lists, strings, booleans, integers, finite floats and None are themselves. Others are tagged:
 `{"$float": "nan"}`, `{"$tuple": [...]}`, `{"$array": [...], "dtype": "float64", "shape": [2]}`.
 """
 

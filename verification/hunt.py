@@ -67,11 +67,15 @@ class Hunt:
                 self._try_stored(encoded)
             except InputError as error:
                 self.notes.append(f"{path} was left out: {error}")
-        if self.check.planned:
-            for case in self.check.planned(self.implementation, random, effort):
-                self._try(exact_json.encode(case))
+        self._try_listed(self.check.planned, random, effort)
         if self.check.cases:
             self._try_drawn(self.check.cases(self.implementation), random, effort)
+        if not self.failure:
+            self._try_listed(self.check.afterwards, random, effort)
+
+    def _try_listed(self, cases: Callable[..., Any] | None, random: Random, effort: float) -> None:
+        for case in cases(self.implementation, random, effort) if cases else ():
+            self._try(exact_json.encode(case))
 
     def _try_stored(self, encoded: Any) -> None:
         try:

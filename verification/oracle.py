@@ -1,107 +1,87 @@
 """The perceptron's quantities, straight from their definitions.
 
-Slow on purpose: plain loops over inputs and hidden states, in logarithms throughout, and no code
-shared with `hrem_core`.
+Slow on purpose: the whole table P(y, z | x_t) is written out, in logarithms, and no code is shared
+with `hrem_core`. Tables are indexed by input t, label y and hidden state z, in this order.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from math import exp, fsum, log, log1p
-from typing import NamedTuple
 
 import numpy as np
 
 from hrem_core.contract import Array, Problem
 
 
-class Outcome(NamedTuple):
-    """One input, label and hidden state: a term of every sum below."""
-
-    x: list[float]  # with the leading 1
-    y: int
-    z: tuple[int, ...]
-    mass: float  # p_t
-    label: float  # Q_t(y)
-    log_joint: float  # log P(y, z | x_t)
-    log_marginal: float  # log P(y | x_t)
-
-    @property
-    def log_q(self) -> float:
-        """log Q_t(y, z) at the e-projection."""
-        return log(self.label) + self.log_joint - self.log_marginal
-
-
 def kl(w: Array, problem: Problem) -> float:
     """K(W), in nats."""
-    return fsum(
-        o.mass * o.label * (log(o.label) - o.log_marginal)
-        for o in _outcomes(w, problem)
-        if not any(o.z)  # one term for each input and label
-    )
+    log_marginal = np.logaddexp.reduce(_log_joint(w, problem), axis=2)
+    return _divergence(_labels(problem), log_marginal, problem)
 
 
 def joint_kl(w: Array, projected_from: Array, problem: Problem) -> float:
     """K(W, Q), where Q is the e-projection of the weights `projected_from`."""
-    pairs = zip(_outcomes(projected_from, problem), _outcomes(w, problem), strict=True)
-    return fsum(q.mass * exp(q.log_q) * (q.log_q - p.log_joint) for q, p in pairs)
-
-
-def gradient(w: Array, problem: Problem) -> Array:
-    """The gradient of K, which is that of K(., Q) at the e-projection."""
-    hidden, output = _units(w, problem)
-    total = [0.0] * len(w)
-    for o in _outcomes(w, problem):
-        share = o.mass * exp(o.log_q)
-        units = [(unit, o.x, bit) for unit, bit in zip(hidden, o.z, strict=True)]
-        index = 0
-        for unit, inputs, bit in [*units, (output, [1.0, *o.z], o.y)]:
-            miss = exp(_log_bit(1 - bit, _dot(unit, inputs)))
-            for value in inputs:
-                total[index] += share * (-miss if bit else miss) * value
-                index += 1
-    return np.array(total)
+    q = _labels(problem)[:, :, None] * _posterior(projected_from, problem)
+    return _divergence(q, _log_joint(w, problem), problem)
 
 
 def predict(w: Array, problem: Problem) -> Array:
     """P(y = 1 | x_t) for each input."""
-    certain = Problem(problem.x, np.ones(len(problem.x)), problem.weight, problem.hidden, 0.0)
-    return np.array([exp(o.log_marginal) for o in _outcomes(w, certain) if not any(o.z)])
+    return np.exp(_log_joint(w, problem)[:, 1]).sum(axis=1)
 
 
-def _outcomes(w: Array, problem: Problem) -> Iterator[Outcome]:
-    """Every term whose label has positive probability: 0 log 0 = 0 takes care of the others."""
-    hidden, output = _units(w, problem)
-    states = list(product((0, 1), repeat=problem.hidden))
-    emission = [[_log_bit(y, _dot(output, (1, *z))) for z in states] for y in (0, 1)]
-    rows = zip(problem.x.tolist(), problem.y.tolist(), problem.weight.tolist(), strict=True)
-    for row, q, mass in rows:
-        x = [1.0, *row]
-        bits = [(_log_bit(0, a), _log_bit(1, a)) for a in (_dot(unit, x) for unit in hidden)]
-        prior = [sum(logs[bit] for logs, bit in zip(bits, z, strict=True)) for z in states]
-        for y, label in ((0, 1 - q), (1, q)):
-            if label > 0:
-                joint = [a + b for a, b in zip(prior, emission[y], strict=True)]
-                marginal = _log_sum(joint)
-                for z, log_joint in zip(states, joint, strict=True):
-                    yield Outcome(x, y, z, mass, label, log_joint, marginal)
+def gradient(w: Array, problem: Problem) -> Array:
+    """The gradient of K, which is that of K(., Q) at the e-projection."""
+    return -np.einsum("t,ty,tyd->d", problem.weight, _labels(problem), scores(w, problem))
 
 
-def _units(w: Array, problem: Problem) -> tuple[list[list[float]], list[float]]:
-    weights, width = [float(value) for value in w], problem.x.shape[1] + 1
-    hidden = [weights[i * width : (i + 1) * width] for i in range(problem.hidden)]
-    return hidden, weights[problem.hidden * width :]
+def scores(w: Array, problem: Problem) -> Array:
+    """The gradient of log P(y | x_t): the posterior mean of that of log P(y, z | x_t)."""
+    x, z, log_hidden, log_output = _units(w, problem)
+    posterior = _posterior(w, problem)
+    # d log P(bit) / d activation is P(0) for a bit that is 1, and -P(1) for a bit that is 0.
+    hidden = np.where(z[:, 1:], np.exp(log_hidden[0][:, None]), -np.exp(log_hidden[1][:, None]))
+    output = np.array([-np.exp(log_output[1]), np.exp(log_output[0])])
+    by_hidden = np.einsum("tyz,tzi,tj->tyij", posterior, hidden, x).reshape(len(x), 2, -1)
+    return np.concatenate([by_hidden, np.einsum("tyz,yz,zi->tyi", posterior, output, z)], axis=2)
 
 
-def _dot(a: Iterable[float], b: Iterable[float]) -> float:
-    return fsum([u * v for u, v in zip(a, b, strict=True)])
+def curvature(problem: Problem) -> float:
+    """C, the bound on the Hessian of K(., Q)."""
+    x = _with_ones(problem.x)
+    largest = np.linalg.eigvalsh(x.T @ (problem.weight[:, None] * x))[-1]
+    return float(max(largest, problem.hidden + 1)) / 4
 
 
-def _log_bit(bit: int, activation: float) -> float:
-    """log P(bit) for a unit that is 1 with probability s(activation)."""
-    a = activation if bit else -activation
-    return min(a, 0.0) - log1p(exp(-abs(a)))
+def _log_joint(w: Array, problem: Problem) -> Array:
+    _, z, log_hidden, log_output = _units(w, problem)
+    log_prior = log_hidden[1] @ z[:, 1:].T + log_hidden[0] @ (1 - z[:, 1:]).T
+    return log_prior[:, None, :] + log_output
 
 
-def _log_sum(logs: Sequence[float]) -> float:
-    top = max(logs)
-    return top + log(fsum([exp(value - top) for value in logs]))
+def _posterior(w: Array, problem: Problem) -> Array:
+    log_joint = _log_joint(w, problem)
+    return np.exp(log_joint - np.logaddexp.reduce(log_joint, axis=2, keepdims=True))
+
+
+def _units(w: Array, problem: Problem) -> tuple[Array, Array, Array, Array]:
+    """x~, every z~, log P(z_i = bit | x_t) by (bit, t, i), and log P(y | z) by (y, z)."""
+    m, w = problem.hidden, np.asarray(w, dtype=float)
+    x, z = _with_ones(problem.x), _with_ones(np.array(list(product((0.0, 1.0), repeat=m))))
+    return x, z, _log_bits(x @ w[: -m - 1].reshape(m, -1).T), _log_bits(z @ w[-m - 1 :])
+
+
+def _log_bits(activation: Array) -> Array:
+    """log s(-a) and log s(a)."""
+    return -np.logaddexp(0.0, np.array([activation, -activation]))
+
+
+def _with_ones(rows: Array) -> Array:
+    return np.concatenate([np.ones((len(rows), 1)), rows], axis=1)
+
+
+def _labels(problem: Problem) -> Array:
+    return np.array([1 - problem.y, problem.y]).T
+
+
+def _divergence(q: Array, log_p: Array, problem: Problem) -> float:
+    terms = q * (np.log(np.where(q > 0, q, 1.0)) - log_p)  # 0 log 0 = 0
+    return float(problem.weight @ terms.reshape(len(q), -1).sum(axis=1))

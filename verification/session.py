@@ -73,11 +73,13 @@ class Session:
             timeout = min(timeout, max(2.0, timeout / 10))
         output_limit = OUTPUT_LIMIT * max(1.0, request.get("effort", 1.0))
         began, fields = time.monotonic(), dict[str, Any]()
-        child.send(id=info.id, **request)
+        child.send(id=info.id, needs=info.needs, **request)
         try:
             while True:
-                fields = child.receive(timeout, output_limit)
-                if _event(fields) == "verdict":
+                message = child.receive(timeout, output_limit)
+                event = _event(message)
+                fields = fields if event == "alive" else message
+                if event == "verdict":
                     break
             self._idle.put(child)
         except Died as death:
@@ -86,8 +88,7 @@ class Session:
                 self._hung.add(info.needs)
             if not fields:
                 raise InputError(f"{self._target.reference} {death}, before any case") from None
-            message = f"{info.needs} {death}"
-            fields |= {"status": "failed", "message": message}
+            fields |= {"status": "failed", "message": f"{info.needs} {death}"}
             fields |= {"expected": "a result", "actual": f"it {death}"}
         seconds = time.monotonic() - began
         return Result(info.id, info.level, info.statement, seconds=seconds, **fields)
@@ -102,9 +103,10 @@ class Session:
             child.receive(float("inf"), OUTPUT_LIMIT)  # our own imports
             child.send(**vars(self._target))
             loaded = child.receive(max(self._timeout, LOAD_SECONDS), OUTPUT_LIMIT)
+            if _event(loaded) == "compiling":
+                loaded = child.receive(float("inf"), OUTPUT_LIMIT)
         except Died as death:
             raise InputError(f"cannot load {self._target.reference}: it {death}") from None
-        _event(loaded)
         self.functions = loaded["functions"]
         return child
 

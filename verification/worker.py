@@ -16,6 +16,7 @@ from hrem_core.errors import InputError
 from verification.candidate import Candidate
 from verification.hunt import Hunt
 from verification.registry import CHECKS
+from verification.search import Search
 
 
 def main() -> None:
@@ -39,13 +40,17 @@ def main() -> None:
 
 
 def _serve(receive: Callable[[], dict[str, Any]], send: Callable[..., None]) -> None:
-    implementation, functions = _load(**receive())
+    judged = _load(**receive(), heartbeat=partial(send, "alive"))
+    compiling = sys.modules.get("hrem_core.compiling")
+    if compiling and not compiling.is_cached():  # our own compiling is not held against anyone
+        send("compiling")
+        compiling.warm_up()
     # Hypothesis takes constants from loaded modules: load all now, so that order cannot matter.
-    checks = {info.id: resolve_name(info.home) for info in CHECKS if info.needs in functions}
-    send("loaded", functions=functions)
+    checks = {info.id: resolve_name(info.home) for info in CHECKS if info.needs in judged}
+    send("loaded", functions=list(judged))
     while True:
         request = receive()
-        hunt = Hunt(checks[request.pop("id")], implementation, partial(send, "case"))
+        hunt = Hunt(checks[request.pop("id")], judged[request.pop("needs")], partial(send, "case"))
         try:
             verdict = hunt.replay(**request) if "encoded" in request else hunt.search(**request)
         except InputError:
@@ -55,7 +60,8 @@ def _serve(receive: Callable[[], dict[str, Any]], send: Callable[..., None]) -> 
         send("verdict", **verdict)
 
 
-def _load(reference: str, is_command: bool) -> tuple[Any, list[str]]:
+def _load(reference: str, is_command: bool, heartbeat: Callable[[], None]) -> dict[str, Any]:
+    """For each function that is defined, what its checks are given."""
     if is_command:
         from verification.remote import Remote
 
@@ -69,13 +75,16 @@ def _load(reference: str, is_command: bool) -> tuple[Any, list[str]]:
     functions = {name: function for name, function in functions.items() if callable(function)}
     parts = {name for name in ("step", "objective", "cases") if hasattr(loaded, name)}
     if len(parts) == 3 or (parts and not functions):
-        return resolve_name("verification.subjects.subject:load")(loaded), ["step"]
+        return {"step": resolve_name("verification.subjects.subject:load")(loaded)}
     if not functions:
         raise InputError(
             f"{reference} defines nothing to check: expected any of the functions "
             f"{', '.join(contract.FUNCTIONS)}, or all of cases, step and objective"
         )
-    return Candidate(functions), list(functions)
+    return {
+        name: Candidate(functions) if name in ("kl", "em_step") else Search(name, call, heartbeat)
+        for name, call in functions.items()
+    }
 
 
 def _listen(source: IO[str], requests: "queue.SimpleQueue[dict[str, Any]]") -> None:

@@ -1,5 +1,6 @@
 """`hrem verify`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from hrem_core.compiling import is_cached
     from reports.verdict_files import write_json, write_junit
     from reports.verdicts import print_findings, print_verdict
     from verification import exit_status, verify
@@ -48,6 +50,8 @@ def run(arguments: Namespace) -> int:
     for path in (arguments.json, arguments.junit):
         if path and path.is_dir():
             raise InputError(f"{path} is a folder, not a file to write")
+    if arguments.candidate is None and arguments.command is None and not is_cached():
+        print("Compiling the reference, on this first use only.", file=sys.stderr)
     names = ("command", "premises_only", "only", "profile", "seed", "timeout", "out", "jobs")
     settings = {name: getattr(arguments, name) for name in names}
     results = verify(arguments.candidate, on_result=print_verdict, **settings)

@@ -1,0 +1,103 @@
+"""Premises on which points a search accepts."""
+
+from collections.abc import Iterator
+from math import isnan
+from random import Random
+from typing import Any
+
+from hypothesis import strategies as st
+
+from verification.check import NotJudged, Skipped, Violation
+from verification.checks.fields import Case
+from verification.checks.landscapes import LANDSCAPES, Landscape
+from verification.checks.search_cases import boxes, cube, joined, search_check
+from verification.search import Search, Setting, Trace
+
+_ULP = 2.0**-52
+CLEAR_GAIN = 1e-7  # a variant may pass over smaller gains
+
+
+def _never_rises(search: Search, world: Landscape, setting: Setting) -> None:
+    trace = search.run(world, setting)
+    if trace.final_only:
+        raise Skipped(f"{search.name} returns only its final point")
+    _require_descent(world, trace)
+
+
+def _is_absorbed(search: Search, world: Landscape, setting: Setting) -> None:
+    _require_keeping(world, search.run(world, setting))
+
+
+def _survives_nan(search: Search, world: Landscape, setting: Setting) -> None:
+    trace = search.run(world, setting)
+    if not any(isnan(world.objective(w)) for w in trace.calls):
+        raise NotJudged("no trial point gave NaN")
+    _require_descent(world, trace)
+    _require_keeping(world, trace)
+    if not trace.final_only and len(trace.points) < setting.options.iterations:
+        expected = f"{setting.options.iterations} iterations"
+        raise Violation("the run ended early after a NaN", expected, len(trace.points))
+
+
+def _require_descent(world: Landscape, trace: Trace) -> None:
+    before = world.objective(trace.setting.w0)
+    for iteration, point in enumerate(trace.points, 1):
+        after = world.objective(point)
+        if not after <= before:
+            change = "NaN" if isnan(after) else f"higher by {after - before:.3g}"
+            when = "the run" if trace.final_only else f"iteration {iteration}"
+            message = f"{when} accepted a worse point, {point.tolist()}, where K is {change}"
+            raise Violation(message, f"at most {before}", after)
+        before = after
+
+
+def _require_keeping(world: Landscape, trace: Trace) -> None:
+    """On a landscape of two levels. A variant may need some iterations to take up a late hit."""
+    start, final = world.objective(trace.setting.w0), world.objective(trace.final)
+    if not final <= start:
+        message = f"the run left the region of its start for a worse point, {trace.final.tolist()}"
+        raise Violation(message, f"at most {start}", final)
+    for point in trace.calls[: len(trace.calls) // 2]:
+        if (value := world.objective(point)) < final - CLEAR_GAIN:
+            message = f"the run tried the better point {point.tolist()}, yet ended in a worse one"
+            raise Violation(message, value, final)
+
+
+def _long_failure(_: Any, random: Random, effort: float) -> Iterator[Case]:
+    """Some searches give up their point only after many failures."""
+    for height in (_ULP, 1.0):
+        case = cube(random, 2, max(1100, round(2200 * effort)), 4.0)
+        yield case | {"landscape": "needle", "floor": 1.0, "height": height}
+
+
+def _levels(*pairs: tuple[float, float]) -> st.SearchStrategy[Case]:
+    return st.sampled_from(pairs).map(lambda pair: {"floor": pair[0], "height": pair[1]})
+
+
+_ANY_LEVELS = _levels(
+    (1.0, 1.0), (1.0, _ULP), (1.0, 1e-13), (1.0, 1e-9), (1e9, 1.0), (1e-6, 1e-20), (-5.0, 1.0)
+)
+_TWO_LEVELS = _levels((1.0, 1.0), (1.0, 1e-3), (1.0, 1e-6), (1.0, _ULP), (1e3, 1.0))
+_LONG_ENOUGH = st.integers(40, 80)
+_SMOOTH = [name for name in LANDSCAPES if name != "holes"]
+
+MONOTONE = search_check(
+    _never_rises,
+    Landscape.of,
+    joined(boxes(), _ANY_LEVELS, landscape=st.sampled_from(_SMOOTH)),
+    examples=70,
+    afterwards=_long_failure,
+)
+ABSORBING = search_check(
+    _is_absorbed,
+    Landscape.of,
+    joined(boxes(), _TWO_LEVELS, landscape=st.just("slab"), iterations=_LONG_ENOUGH),
+    examples=50,
+)
+NAN = search_check(
+    _survives_nan,
+    Landscape.of,
+    joined(boxes(), _levels((1.0, 1.0)), landscape=st.just("holes"), iterations=_LONG_ENOUGH),
+    examples=40,
+    enough=0.1,
+)

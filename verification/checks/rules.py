@@ -1,0 +1,117 @@
+"""When a search moves, switches and stops."""
+
+from collections.abc import Iterator
+from math import floor
+from random import Random
+from typing import Any
+
+from hypothesis import strategies as st
+
+from verification.check import Violation
+from verification.checks import referee
+from verification.checks.fields import Case
+from verification.checks.landscapes import Landscape
+from verification.checks.scripted import Scripted
+from verification.checks.search_cases import SEEDS, cube, joined, open_space, search_check
+from verification.search import Search, Setting
+
+_TRIALS_SOUGHT = 20  # more than a script has outcomes, so the search outlives the last stall
+
+
+def _obeys_the_paper(search: Search, world: Scripted, setting: Setting) -> None:
+    referee.follow(search, world, setting)
+
+
+def _searches_after_stall(search: Search, world: Scripted, setting: Setting) -> None:
+    def trials() -> int:
+        return sum(event.origin is None for event in world.events)
+
+    trace = search.run(world, setting, until=lambda _: trials() >= _TRIALS_SOUGHT)
+    if trials() < _TRIALS_SOUGHT:
+        done = "" if trace.final_only else f" in {len(trace.points)} iterations"
+        raise Violation(
+            "em has stalled, and the search does not start, so a local optimum is final",
+            f"at least {_TRIALS_SOUGHT} trial points in {setting.options.iterations} iterations",
+            f"{trials()} trial points and {len(trace.em_calls)} em steps{done}",
+        )
+
+
+def _counts_em_steps(search: Search, world: Landscape, setting: Setting) -> None:
+    steps = len(search.run(world, setting).em_calls)
+    h = floor((world.objective(setting.w0) - world.floor) / setting.options.epsilon)
+    if steps > 2 * h + 3:
+        message = f"there are more em steps than the proof allows, with h = {h}"
+        raise Violation(message, f"at most {2 * h + 3}", steps)
+
+
+def _few_gains_left(_: Any, random: Random, effort: float) -> Iterator[Case]:
+    for d, name, epsilon in ((1, "bowl", 0.02), (2, "ripples", 0.2), (4, "rising", 0.3)):
+        case = cube(random, d, round(1500 * effort / d), 3.0)
+        case |= {"landscape": name, "floor": 1.0, "height": 1.0}
+        yield case | {"epsilon": epsilon, "epsilon_prime": epsilon, "gain": 1e-6}
+
+
+def _scripts(em_gains: list[float], trials: list[Any], most: int = 25) -> Any:
+    space = st.builds(
+        open_space, st.builds(Random, st.just(0)), st.integers(1, 3), st.just(1), st.just(1.0)
+    )
+    return joined(
+        space,
+        seed=SEEDS,
+        iterations=st.integers(1, 30),
+        start_value=st.just(1.0),
+        em_gains=st.lists(st.sampled_from(em_gains), max_size=most // 2),
+        trials=st.lists(st.sampled_from(trials), min_size=2, max_size=most),
+    )
+
+
+def _thresholds(*rows: tuple[float, float, float, float]) -> st.SearchStrategy[Case]:
+    keys = ("start_value", "epsilon", "epsilon_prime", "gain")
+    return st.sampled_from([dict(zip(keys, row, strict=True)) for row in rows])
+
+
+_EM_GAINS = [0.0, 2.0, 1.001, 0.999, 0.3, 5.0]
+_TRIAL_GAINS = ["worse", 1.5, 1.001, 0.999, 0.6, 0.6]
+
+SEARCHES = search_check(
+    _searches_after_stall,
+    Scripted,
+    joined(
+        _scripts([0.0, 1e6], ["worse", 5.0], most=8),
+        iterations=st.just(3000),
+        creep=st.sampled_from([0.0, 1e-14]),
+    ),
+    examples=20,
+)
+MOVES = search_check(
+    _obeys_the_paper,
+    Scripted,
+    _scripts([0.0], ["worse", 0.01, 0.01, 0.0, 1e-13, "nan"]),
+    examples=50,
+)
+SWITCHING = search_check(
+    _obeys_the_paper,
+    Scripted,
+    # G K2 is above epsilon in some rows and below it in others.
+    joined(
+        _scripts(_EM_GAINS, _TRIAL_GAINS),
+        _thresholds(
+            (1.0, 1e-8, 1e-8, 0.01),
+            (100.0, 1e-6, 1e-2, 0.2),
+            (1.0, 1e-3, 4e-3, 1e-5),
+            (1.0, 5e-3, 5e-3, 4e-3),
+            (0.01, 1e-8, 1e-5, 0.05),
+        ),
+    ),
+    examples=120,
+)
+STOPPING = search_check(
+    _obeys_the_paper,
+    Scripted,
+    joined(
+        _scripts(_EM_GAINS, _TRIAL_GAINS),
+        _thresholds((0.25, 0.1, 0.1, 0.01), (1.4e-8, 1e-8, 1e-8, 0.01), (0.37, 0.1, 0.2, 0.3)),
+    ),
+    examples=50,
+)
+EM_COUNT = search_check(_counts_em_steps, Landscape.of, planned=_few_gains_left)

@@ -1,0 +1,63 @@
+"""The checks as pytest tests."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from hrem_core.errors import InputError, unknown_name
+from verification.registry import CHECKS, DEFAULT_TIMEOUT, select
+from verification.explanation import explain
+from verification.runner import PathText, applicable, choose_target, verify
+from verification.session import Session
+
+
+class CheckFailed(AssertionError):
+    """A check was violated."""
+
+
+def parametrize_with_checks(
+    candidate: PathText | None = None,
+    *,
+    command: str | None = None,
+    expected_failures: Mapping[str, str] | Iterable[str] = (),
+    premises_only: bool = False,
+    only: str | Iterable[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    **settings: Any,
+) -> Any:
+    """Decorate `def test(check): check()` to get one test for each check that applies.
+
+    `expected_failures` holds ids, or maps them to reasons; such a check must fail. The other
+    arguments are those of `verify`.
+    """
+    import pytest
+
+    target = choose_target(candidate, command)
+    if target is None:
+        raise InputError("give a candidate or a command")
+    if not isinstance(expected_failures, Mapping):
+        ids = [expected_failures] if isinstance(expected_failures, str) else expected_failures
+        expected_failures = dict.fromkeys(ids, "expected to fail")
+    known = [info.id for info in CHECKS]
+    if unknown := [name for name in expected_failures if name not in known]:
+        raise unknown_name("check", unknown[0], known)
+    with Session(target, timeout) as session:
+        infos = applicable(select(only, premises_only), session, target)
+    path = None if target.is_command else target.absolute().reference
+
+    def run(check: str) -> None:
+        __tracebackhide__ = True
+        [result] = verify(path, command=command, only=check, timeout=timeout, **settings)
+        if result.status == "skipped":
+            pytest.skip(result.message)
+        if result.status == "inconclusive":
+            pytest.fail(f"{check} is inconclusive: {result.message}", pytrace=False)
+        if result.status == "failed":
+            raise CheckFailed(f"{check} failed\n{explain(result, command)}")
+
+    marks = {
+        name: [pytest.mark.xfail(reason=reason, raises=CheckFailed, strict=True)]
+        for name, reason in expected_failures.items()
+    }
+    tests = [pytest.param(partial(run, i.id), id=i.id, marks=marks.get(i.id, [])) for i in infos]
+    return pytest.mark.parametrize("check", tests)

@@ -1,0 +1,1 @@
+"""Correct candidates, written in ways unlike the example and unlike each other."""
