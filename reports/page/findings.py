@@ -50,8 +50,9 @@ def premises(verified: Verification) -> Finding:
         detail = "Too little could be judged."
     else:
         headline = f"The theorem's premises held for {subject}."
+        parts = listed(dict.fromkeys(check.partition(".")[0] for check in passed))
         detail = (
-            f"It passed {counted(len(passed), 'premise check')} on "
+            f"Its {parts} passed {counted(len(passed), 'premise check')} on "
             f"{counted(examples, 'example')}, which is evidence and not a proof."
         )
     if departures := ids("paper", "failed"):

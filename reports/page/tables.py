@@ -78,7 +78,7 @@ def _table(
 def _checks(evidence: Evidence) -> pd.DataFrame:
     keys = ("id", "level", "statement", "status", "examples", "message", "expected", "actual")
     return pd.DataFrame(
-        {"subject": verified.candidate or "Reference implementation"}
+        {"subject": f"{verified.candidate or 'Reference'}: {check.id.partition('.')[0]}"}
         | {key: getattr(check, key) for key in keys}
         for verified in evidence.verifications
         for check in verified.checks
@@ -86,7 +86,8 @@ def _checks(evidence: Evidence) -> pd.DataFrame:
 
 
 def _check(row: Any) -> list[Cell]:
-    remarks = {"Found": row.message, "Expected": row.expected, "Actual": row.actual}
+    heading = "Found" if row.status == "failed" else "Note"
+    remarks = {heading: row.message, "Expected": row.expected, "Actual": row.actual}
     lines = [row.statement, *(f"{key}: {text[:400]}" for key, text in remarks.items() if text)]
     return [
         Cell(row.id, "\n".join(lines)),
@@ -133,12 +134,11 @@ def _bound(row: Any) -> list[Cell]:
         measured = Cell(f"only {percent(row.rate)}", median)
     else:
         measured = Cell(amount(row.measured_for_99), median)
-    promised = [Cell(amount(row.log10_gamma)), Cell(power_of_ten(row.log10_iterations_for_99))]
-    return [
-        Cell(row.problem, f"{row.weights} weights"),
-        *([Cell("no bound")] * 2 if math.isnan(row.log10_gamma) else promised),
-        measured,
-    ]
+    if math.isnan(row.log10_gamma):
+        promised = [Cell("no bound")] * 2
+    else:
+        promised = [Cell(amount(row.log10_gamma)), Cell(power_of_ten(row.log10_iterations_for_99))]
+    return [Cell(row.problem, f"{row.weights} weights"), *promised, measured]
 
 
 def _sigma(row: Any) -> list[Cell]:

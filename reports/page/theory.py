@@ -26,7 +26,7 @@ def bounds(results: Results) -> pd.DataFrame:
     """
     labels = labels_of(results, "hrem")
     runs = results.runs[results.runs["algorithm"].isin(labels)]
-    needed = runs["iterations"].where(runs["success"], math.inf)
+    needed = runs["iterations"].astype(float).where(runs["success"], math.inf)
     cells = needed.groupby([runs["problem"], runs["algorithm"]], observed=True)
     rows = []
     for name, facts in results.problems.items():

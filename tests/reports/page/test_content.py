@@ -59,7 +59,7 @@ def test_cost_is_a_geometric_mean_and_needs_a_success_everywhere(results):
 @pytest.mark.parametrize(
     ("premise", "paper", "sentence"),
     [
-        ("passed", "passed", "1 premise check on 5 examples"),
+        ("passed", "passed", "Its a passed 1 premise check on 5 examples"),
         ("passed", "failed", "It is not the paper's algorithm: it fails b."),
         ("passed", "inconclusive", "Inconclusive: b."),
         ("failed", "passed", "The theorem does not cover mine.py. It violates 1 premise: a."),
