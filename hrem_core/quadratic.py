@@ -5,6 +5,7 @@ import math
 from hrem_core.contract import Array
 from hrem_core.jit.decorators import kernel
 from hrem_core.jit.interpreter import allow_interrupt
+from hrem_core.jit.views import numbers
 
 
 @kernel
@@ -39,12 +40,12 @@ def minimise_in_box(
 
 
 @kernel
-def factorise(hessian: Array, gradient: Array, w: Array, bound: float, factor: Array) -> None:
+def factorise(hessian: Array, gradient: Array, w: Array, bound: float, factors: Array) -> None:
     """L D L^T, with L^T above the diagonal and 1/D on it. A weight that is held has 1/D = 0."""
-    size = w.size
+    size, factor = w.size, numbers(factors)
     for j in range(size):
         for k in range(j, size):
-            factor[j, k] = hessian[k, j]
+            factor[j, k] = numbers(hessian)[k, j]
     for j in range(size):
         if abs(w[j]) == bound and w[j] * gradient[j] < 0:
             inverse = 0.0
@@ -55,16 +56,15 @@ def factorise(hessian: Array, gradient: Array, w: Array, bound: float, factor: A
         factor[j, j] = inverse
         for k in range(j + 1, size):
             multiple = factor[j, k] * inverse
-            source, row = factor[j, k:size], factor[k, k:size]
-            for i in range(size - k):
-                row[i] -= multiple * source[i]
+            for i in range(k, size):
+                factor[k, i] -= multiple * factor[j, i]
             factor[j, k] = multiple
 
 
 @kernel
-def solve(factor: Array, right: Array, out: Array) -> None:
-    """Solve L D L^T out = right for the weights that are not held; those get 0."""
-    size = len(factor)
+def solve(factors: Array, right: Array, solution: Array) -> None:
+    """Solve L D L^T solution = right for the weights that are not held; those get 0."""
+    size, factor, out = len(factors), numbers(factors), numbers(solution)
     for j in range(size):
         out[j] = right[j]
     for j in range(size):
@@ -78,9 +78,9 @@ def solve(factor: Array, right: Array, out: Array) -> None:
 
 
 @kernel
-def hold(factor: Array, held: int, column: Array) -> None:
+def hold(factors: Array, held: int, scratch: Array) -> None:
     """Take one weight out of the factorisation, by a rank-one update of the rows after it."""
-    size = len(factor)
+    size, factor, column = len(factors), numbers(factors), numbers(scratch)
     weight = 1 / factor[held, held]
     for k in range(held, size):
         column[k], factor[held, k] = factor[held, k], 0.0

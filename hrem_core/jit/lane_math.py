@@ -1,13 +1,11 @@
-"""exp, log and the sigmoid on lanes, to about one unit in the last place."""
+"""exp, log and the sigmoid on lanes, about as exact as their rounded arguments allow."""
 
 import math
 
 from hrem_core.jit.decorators import inlined
-from hrem_core.jit.lanes import Lanes, exponent, if_positive, power_of_two
+from hrem_core.jit.lanes import Lanes, exponent, if_positive, larger, power_of_two
 
-# ln 2 in two parts, the first short enough that k * LN2_HIGH is exact.
-LN2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
-LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
+LN2 = math.log(2)
 ROUNDER = 1.5 * 2.0**52  # adding it and taking it away rounds to a whole number
 # Taylor coefficients, highest first: of exp(r) in r, and of 2 atanh(s) / s in s**2.
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
@@ -28,9 +26,9 @@ def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
 @inlined
 def decay(a: Lanes) -> Lanes:
     """exp(-|a|), but no less than exp(-708), which is the last that is a normal number."""
-    x = if_positive(abs(a) - 708.0, -708.0, -abs(a))
-    k = (x * (1 / LN2_HIGH) + ROUNDER) - ROUNDER
-    return polynomial(EXP_SERIES, x - k * LN2_HIGH - k * LN2_LOW) * power_of_two(k)
+    x = larger(-abs(a), -708.0)
+    k = (x * (1 / LN2) + ROUNDER) - ROUNDER
+    return polynomial(EXP_SERIES, x - k * LN2) * power_of_two(k)
 
 
 @inlined
@@ -39,7 +37,7 @@ def log(x: Lanes) -> Lanes:
     k = exponent(x * math.sqrt(2.0))
     fraction = x * power_of_two(-k)
     s = (fraction - 1.0) / (fraction + 1.0)
-    return k * LN2_HIGH + (s * polynomial(LOG_SERIES, s * s) + k * LN2_LOW)
+    return k * LN2 + s * polynomial(LOG_SERIES, s * s)
 
 
 @inlined

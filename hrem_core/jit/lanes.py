@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
@@ -30,11 +30,6 @@ def lane_array(*shape: int) -> Array:
     return memory[skip : skip + size].reshape(*shape, WIDTH)
 
 
-def lanes(array: Array) -> Any:
-    """View a C-contiguous array of shape (..., WIDTH) as one whose items are `Lanes`."""
-    return array
-
-
 def total(a: Lanes) -> float:
     """The sum over the lanes."""
     return float(np.sum(a))
@@ -43,6 +38,11 @@ def total(a: Lanes) -> float:
 def if_positive(a: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane."""
     return np.where(a > 0, then, otherwise)
+
+
+def larger(a: Lanes, b: Lanes) -> Lanes:
+    """The maximum, lane by lane."""
+    return np.maximum(a, b)
 
 
 def exponent(a: Lanes) -> Lanes:
@@ -63,7 +63,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
         return self if other == types.float64 else None
 
 
-_LANES = _LanesType("Lanes")
+LANES = _LanesType("Lanes")
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
@@ -77,35 +77,11 @@ def _broadcast(_: Any, builder: Any, source: Any, target: Any, value: Any) -> An
     return builder.shuffle_vector(first, first, _INDICES(None))
 
 
-@type_callable(lanes)
-def _type_view(_: Any) -> Any:
-    def typer(array: Any) -> Any:
-        if array.layout == "C" and array.dtype == types.float64:
-            return types.Array(_LANES, array.ndim - 1, "C", aligned=False)
-
-    return typer
-
-
-@lower_builtin(lanes, types.Array)
-def _view(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    view = context.make_array(signature.return_type)(context, builder)
-    context.populate_array(
-        view,
-        data=builder.bitcast(array.data, _FLOATS.as_pointer()),
-        shape=cgutils.unpack_tuple(builder, array.shape)[:-1],
-        strides=cgutils.unpack_tuple(builder, array.strides)[:-1],
-        itemsize=8 * WIDTH,
-        meminfo=None,
-    )
-    return view._getvalue()
-
-
-def _define(function: Any, emit: Callable[..., Any], arity: int = 1, result: Any = _LANES) -> None:
+def _define(function: Any, emit: Callable[..., Any], arity: int = 1, result: Any = LANES) -> None:
     """Compile `function`, where an argument is `Lanes`, to what `emit` builds."""
 
     def typed(*kinds: Any) -> Any:
-        return result(*[_LANES] * arity) if _LANES in kinds else None
+        return result(*[LANES] * arity) if LANES in kinds else None
 
     typers = [lambda a: typed(a), lambda a, b: typed(a, b), lambda a, b, c: typed(a, b, c)]
     type_callable(function)(lambda _: typers[arity - 1])
@@ -150,5 +126,6 @@ _define(operator.neg, lambda build, a: build.fneg(a))
 _define(abs, _emit_abs)
 _define(total, _emit_total, result=types.float64)
 _define(if_positive, _emit_if_positive, arity=3)
+_define(larger, lambda build, a, b: build.select(build.fcmp_ordered(">", a, b), a, b), arity=2)
 _define(exponent, _emit_exponent)
 _define(power_of_two, _emit_power_of_two)

@@ -3,7 +3,8 @@
 from hrem_core.contract import Array
 from hrem_core.jit.decorators import kernel
 from hrem_core.jit.lane_math import log
-from hrem_core.jit.lanes import lanes, total
+from hrem_core.jit.lanes import total
+from hrem_core.jit.views import lanes
 from hrem_core.perceptron.forward import set_output
 from hrem_core.perceptron.gram import CHUNK, add_gram, add_products, clear
 from hrem_core.perceptron.network import Network

@@ -1,30 +1,33 @@
 """P(y | x) by the exact sum over the hidden states, and the objective K."""
 
+from typing import Any
+
 from hrem_core.contract import Array
 from hrem_core.jit.decorators import entry_point, inlined, kernel
 from hrem_core.jit.interpreter import allow_interrupt
-from hrem_core.jit.lane_math import log, sigmoids
-from hrem_core.jit.lanes import WIDTH, Lanes, lanes, total
-from hrem_core.perceptron.network import LOW_UNITS, Network
+from hrem_core.jit.lane_math import decay, log, sigmoids
+from hrem_core.jit.lanes import WIDTH, Lanes, if_positive, total
+from hrem_core.jit.views import lanes, numbers
+from hrem_core.perceptron.network import AHEAD, LOW_UNITS, Network
 
 
 @inlined
 def activation(design: Array, block: int, w: Array, first: int) -> Lanes:
     """The product of a block of rows with the unit whose weights begin at w[first]."""
-    rows = lanes(design)
-    a = w[first] * rows[block, 0]
-    for j in range(1, rows.shape[1]):
-        a = a + w[first + j] * rows[block, j]
+    rows, weights = lanes(design), numbers(w)
+    a = weights[first] * rows[block, 0]
+    for j in range(1, design.shape[1]):
+        a = a + weights[first + j] * rows[block, j]
     return a
 
 
 @inlined
 def weigh(values: Array, weights: Array, row: int) -> Lanes:
     """The sum over k < 8 of the lanes values[k] times the number weights[row, k]."""
-    vectors = lanes(values)
-    result = vectors[0] * weights[row, 0]
+    vectors, weight = lanes(values), numbers(weights)
+    result = vectors[0] * weight[row, 0]
     for k in range(1, WIDTH):
-        result = result + vectors[k] * weights[row, k]
+        result = result + vectors[k] * weight[row, k]
     return result
 
 
@@ -37,19 +40,42 @@ def set_output(net: Network, w: Array) -> None:
         output[0, block], output[1, block], output[2, block] = zero, one, zero * one
 
 
+@kernel
+def set_units(net: Network, w: Array, x: Array, first: int) -> None:
+    """Tabulate P(z_i | x) for the next blocks, scaled so that the likelier value has 1.
+
+    Short separate loops keep the processor busier than one long one does.
+    """
+    allow_interrupt()
+    units, count = lanes(net.units), min(AHEAD, len(x) - first)
+    for k in range(count):
+        for i in range(net.hidden):
+            units[k * net.hidden + i, 0] = activation(x, first + k, w, i * x.shape[1])
+    for k in range(count * net.hidden):
+        a = units[k, 0]
+        tail = decay(a)
+        units[k, 0], units[k, 1] = if_positive(a, tail, 1.0), if_positive(a, 1.0, tail)
+
+
 @inlined
 def set_prior(net: Network, w: Array, x: Array, block: int) -> None:
-    """Tabulate both factors of P(z | x) for one block of inputs. Each unit doubles a table."""
-    if block % 64 == 63:
-        allow_interrupt()
-    prior = lanes(net.prior)
+    """Tabulate both factors of P(z | x), for one block after another. Each unit doubles a table."""
+    if block % AHEAD == 0:
+        set_units(net, w, x, block)
+    prior, units = lanes(net.prior), lanes(net.units)
+    unit, m = block % AHEAD * net.hidden, net.hidden
     prior[0] = prior[WIDTH] = 1.0
-    for i in range(net.hidden):
-        on, off = sigmoids(activation(x, block, w, i * x.shape[1]))
-        first, size = table_of(i)
-        for k in range(size):
-            so_far = prior[first + k]
-            prior[first + size + k], prior[first + k] = so_far * on, so_far * off
+    for i in range(LOW_UNITS):  # a loop of fixed length is unrolled into registers
+        if i < m:
+            double(prior, 0, 1 << i, units[unit + i, 0], units[unit + i, 1])
+    for i in range(LOW_UNITS, m):
+        double(prior, WIDTH, 1 << (i - LOW_UNITS), units[unit + i, 0], units[unit + i, 1])
+
+
+@inlined
+def double(table: Any, first: int, size: int, off: Lanes, on: Lanes) -> None:
+    for k in range(first, first + size):
+        table[size + k], table[k] = table[k] * on, table[k] * off
 
 
 @inlined
@@ -66,19 +92,22 @@ def probabilities(net: Network) -> tuple[Lanes, Lanes]:
     for block in range(len(net.z)):
         zero = zero + prior[WIDTH + block] * weigh(net.prior, net.output[0], block)
         one = one + prior[WIDTH + block] * weigh(net.prior, net.output[1], block)
-    return zero, one
+    scale = 1.0 / (zero + one)
+    return zero * scale, one * scale
 
 
 @entry_point
 def objective(net: Network, w: Array) -> float:
     """K(W)."""
-    mass = lanes(net.mass)
+    mass, probability = lanes(net.mass), lanes(net.derivatives)
     set_output(net, w)
-    likelihood = 0.0
     for block in range(len(net.x)):
         set_prior(net, w, net.x, block)
-        zero, one = probabilities(net)
-        likelihood = likelihood + (mass[0, block] * log(zero) + mass[1, block] * log(one))
+        probability[0, block], probability[1, block] = probabilities(net)
+    likelihood = 0.0
+    for y in range(2):
+        for block in range(len(net.x)):
+            likelihood = likelihood + mass[y, block] * log(probability[y, block])
     return -total(likelihood) - net.entropy
 
 
@@ -88,8 +117,7 @@ def predict(net: Network, w: Array, x: Array, out: Array) -> None:
     set_output(net, w)
     for block in range(len(x)):
         set_prior(net, w, x, block)
-        zero, one = probabilities(net)
-        lanes(out)[block] = one / (zero + one)  # so that rounding cannot take it above 1
+        lanes(out)[block] = probabilities(net)[1]
 
 
 @kernel
@@ -101,7 +129,7 @@ def set_marginals(net: Network, tables: int) -> None:
         for low in range(WIDTH):
             over_high = 0.0
             for block in range(len(output)):
-                over_high = over_high + prior[WIDTH + block] * output[block, low]
+                over_high = over_high + prior[WIDTH + block] * numbers(output)[block, low]
             folded[low] = prior[low] * over_high
         for block in range(len(output)):
             folded[WIDTH + block] = prior[WIDTH + block] * weigh(net.prior, output, block)

@@ -7,8 +7,9 @@ from hrem_core.contract import Array
 from hrem_core.jit.decorators import kernel
 from hrem_core.jit.interpreter import allow_interrupt
 from hrem_core.jit.lane_math import decay, log_one_plus, sigmoids
-from hrem_core.jit.lanes import if_positive, lanes, total
+from hrem_core.jit.lanes import if_positive, larger, total
 from hrem_core.jit.vectors import assign
+from hrem_core.jit.views import lanes
 from hrem_core.perceptron.forward import activation
 from hrem_core.perceptron.gram import add_gram, add_products, clear
 from hrem_core.quadratic import minimise_in_box
@@ -42,8 +43,22 @@ def fit(design: Array, counts: Array, w: Array, bound: float, rows: Array, space
             for j in range(size):
                 w[j] += length * step[j]
         # After a full step the error is about reach**2; a gain below rounding can't be seen.
-        if (length == 1 and reach < 1e-4) or -slope * length <= 1e-16 * hessian[0, 0]:
+        is_close = (length == 1 and reach < 1e-4) or -slope * length <= 1e-16 * hessian[0, 0]
+        if length == 0 or (is_close and not would_leave_face(hessian, gradient, step, w, bound)):
             return
+
+
+@kernel
+def would_leave_face(hessian: Array, gradient: Array, step: Array, w: Array, bound: float) -> bool:
+    """Whether the step has turned the gradient of a weight that lies on a face inwards."""
+    for j in range(w.size):
+        if abs(w[j]) == bound:
+            turned = gradient[j]
+            for k in range(w.size):
+                turned += hessian[max(j, k), min(j, k)] * step[k]
+            if turned * w[j] > 1e-15 * hessian[0, 0]:
+                return True
+    return False
 
 
 @kernel
@@ -64,7 +79,7 @@ def measure(design: Array, curvature: Array, step: Array) -> tuple[float, float]
     for block in range(len(design)):
         square = activation(design, block, step, 0)
         square = square * square
-        largest = if_positive(square - largest, square, largest)
+        largest = larger(square, largest)
         bend = bend + lanes(curvature)[block] * square
     return total(largest) ** 0.5, total(bend)
 

@@ -3,6 +3,7 @@
 Inputs come in blocks of 8, one in each lane; the last block is filled up with inputs of mass 0.
 Hidden state z has number sum_i z_i 2**i, and the states come in blocks of 8 as well. So a
 state's prior is low[z % 8] * high[z // 8], and nothing of size inputs x states is ever stored.
+Priors are kept up to a factor for each input, which cancels in the end.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from hrem_core.jit.lanes import WIDTH, lane_array
 from hrem_core.jit.state import state
 
 LOW_UNITS = 3  # the hidden units that tell apart the 8 states of a block
+AHEAD = 16  # blocks of inputs whose hidden units are computed together
 
 
 @state
@@ -27,6 +29,7 @@ class Network:
     mass: Array  # (2, blocks, 8): p_t (1 - q_t) and p_t q_t
     z: Array  # (state blocks, m + 1, 8): z~
     output: Array  # (3, state blocks, 8): P(y = 0 | z), P(y = 1 | z) and their product
+    units: Array  # (AHEAD m, 2, 8): P(z_i | x)
     prior: Array  # (8 + state blocks, 8): low, then high, for one block of inputs
     folded: Array  # (8 + state blocks, 8): scratch for `marginals`
     marginal: Array  # (3, m, 2, 8): sum of prior * output[k] over the states with z_i = 0, 1
@@ -68,6 +71,7 @@ def build_network(problem: Problem, step: float) -> Network:
         mass=mass,
         z=z,
         output=lane_array(3, len(z)),
+        units=lane_array(AHEAD * m, 2),
         prior=lane_array(WIDTH + len(z)),
         folded=lane_array(WIDTH + len(z)),
         marginal=lane_array(3, m, 2),

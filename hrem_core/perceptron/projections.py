@@ -2,8 +2,9 @@
 
 from hrem_core.contract import Array
 from hrem_core.jit.decorators import entry_point, kernel
-from hrem_core.jit.lanes import WIDTH, lanes
+from hrem_core.jit.lanes import WIDTH
 from hrem_core.jit.vectors import assign
+from hrem_core.jit.views import lanes
 from hrem_core.perceptron.forward import set_marginals, set_output, set_prior, weigh
 from hrem_core.perceptron.logistic import add_gradient, fit
 from hrem_core.perceptron.network import Network

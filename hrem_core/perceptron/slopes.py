@@ -2,7 +2,8 @@
 
 from hrem_core.contract import Array
 from hrem_core.jit.decorators import entry_point, kernel
-from hrem_core.jit.lanes import Lanes, lanes
+from hrem_core.jit.lanes import Lanes
+from hrem_core.jit.views import lanes
 from hrem_core.perceptron.forward import set_marginals, set_output, set_prior
 from hrem_core.perceptron.network import Network
 
@@ -11,21 +12,22 @@ from hrem_core.perceptron.network import Network
 def set_slopes(net: Network, w: Array, block: int, out: Array) -> tuple[Lanes, Lanes]:
     """dL/dW for one block of inputs, into out (d, 8). Returns P(y = 0 | x) and P(y = 1 | x)."""
     x, marginal, slope = lanes(net.x), lanes(net.marginal), lanes(out)
-    columns, m = x.shape[1], net.hidden
+    columns, m = net.x.shape[1], net.hidden
     set_prior(net, w, net.x, block)
     set_marginals(net, 3)
     zero, one = marginal[0, 0, 0] + marginal[0, 0, 1], marginal[1, 0, 0] + marginal[1, 0, 1]
     per_odds = 1.0 / (zero * one)
-    slope[m * columns] = (marginal[2, 0, 0] + marginal[2, 0, 1]) * per_odds
+    per_spread = per_odds * (zero + one)
+    slope[m * columns] = (marginal[2, 0, 0] + marginal[2, 0, 1]) * per_spread
     for i in range(m):
-        slope[m * columns + 1 + i] = marginal[2, i, 1] * per_odds
+        slope[m * columns + 1 + i] = marginal[2, i, 1] * per_spread
         # P(z_i = 1 | x, y = 1) - P(z_i = 1 | x, y = 0), in a form that survives saturation
         by_activation = per_odds * (
             marginal[1, i, 1] * marginal[0, i, 0] - marginal[1, i, 0] * marginal[0, i, 1]
         )
         for j in range(columns):
             slope[i * columns + j] = by_activation * x[block, j]
-    return zero, one
+    return zero / (zero + one), one / (zero + one)
 
 
 @entry_point
