@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy.optimize
 from scipy.special import xlogy
 
 from hrem_core import Perceptron
@@ -19,38 +19,40 @@ from hrem_core.models import as_model, draw_start
 from simulations.meter import Meter
 
 Generator = np.random.Generator
-_LBFGS = {"maxcor": 60, "ftol": 1e-9, "gtol": 1e-9}
+optimize: Any = scipy.optimize  # its stubs know no objective that returns a gradient too
 
 
 def lbfgs_restarts(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     """L-BFGS-B from one start after another."""
-    with_gradient, box = _with_gradient(model, meter), _box(model)
+    with_gradient = _with_gradient(model, meter)
     for start in _starts(model, w0, rng):
-        optimize.minimize(
-            with_gradient, start, jac=True, method="L-BFGS-B", bounds=box, options=_LBFGS
-        )
+        optimize.minimize(with_gradient, start, jac=True, **_lbfgs(model))
 
 
 def least_squares_restarts(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     """Trust-region least squares on the signed deviance residuals, from one start after another."""
     evaluate = meter.counted(lambda w: deviance(model, w), lambda both: both[0] @ both[0] / 2)
     evaluate, box = _remembering(evaluate), _box(model)
-    for restarts, start in enumerate(_starts(model, w0, rng)):
-        optimize.least_squares(
-            lambda w: evaluate(w)[0],
-            start,
-            lambda w: evaluate(w)[1],
-            box,
-            ftol=1e-6,
-            gtol=1e-10,
-            max_nfev=50 + 10 * restarts,  # a slow descent is seldom the one that succeeds
+
+    def descend(start: Array, evaluations: int, ftol: float) -> Any:
+        residuals, jacobian = (lambda w: evaluate(w)[0]), (lambda w: evaluate(w)[1])
+        return optimize.least_squares(
+            residuals, start, jacobian, box, ftol=ftol, gtol=1e-10, max_nfev=evaluations
         )
+
+    # A slow descent is seldom the one that succeeds, so only the best one gets more time.
+    best = polished = None
+    for count, start in enumerate(_starts(model, w0, rng), 1):
+        found = descend(start, 50, 1e-6)
+        best = found if best is None or found.cost < best.cost else best
+        if count % 3 == 0 and best is not polished:
+            best = descend(best.x, 50 * count // 3, 1e-9)
+            polished = best if best.success else None
 
 
 def basin_hopping(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     """Hops of a tenth of the box between L-BFGS-B's minima, at a temperature on the scale of K."""
     box = _box(model)
-    local = {"method": "L-BFGS-B", "jac": True, "bounds": box, "options": _LBFGS}
     for start in _starts(model, w0, rng):
         optimize.basinhopping(
             _with_gradient(model, meter),
@@ -58,20 +60,19 @@ def basin_hopping(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
             niter_success=5,
             T=0.1,
             stepsize=0.1 * float(np.mean(box.ub - box.lb)),
-            minimizer_kwargs=local,  # type: ignore[arg-type]
+            minimizer_kwargs={"jac": True, **_lbfgs(model)},
             rng=rng,
         )
 
 
 def dual_annealing(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     """Dual annealing, whose local search gets the exact gradient if there is one."""
-    box, objective = _box(model), meter.objective
-    local: dict[str, Any] = {"method": "L-BFGS-B", "bounds": box, "options": _LBFGS}
+    box, objective, local = _box(model), meter.objective, _lbfgs(model)
     if hasattr(model, "gradient"):
         both = _remembering(_with_gradient(model, meter))
         objective, local["jac"] = (lambda w: both(w)[0]), (lambda w: both(w)[1])
     for start in _starts(model, w0, rng):
-        optimize.dual_annealing(objective, box, x0=start, minimizer_kwargs=local, rng=rng)  # type: ignore[arg-type]
+        optimize.dual_annealing(objective, box, x0=start, minimizer_kwargs=local, rng=rng)
 
 
 def differential_evolution(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
@@ -89,8 +90,7 @@ def differential_evolution(model: Any, w0: Array, meter: Meter, rng: Generator) 
             rng=rng,
         ).x
         if hasattr(model, "gradient"):
-            both = _with_gradient(model, meter)
-            optimize.minimize(both, best, jac=True, method="L-BFGS-B", bounds=box, options=_LBFGS)
+            optimize.minimize(_with_gradient(model, meter), best, jac=True, **_lbfgs(model))
 
 
 def cma_es(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
@@ -132,6 +132,11 @@ def deviance(model: Any, w: Array) -> tuple[Array, Array]:
 
 def _box(model: Any) -> Any:
     return optimize.Bounds(model.lower, model.upper)
+
+
+def _lbfgs(model: Any) -> dict[str, Any]:
+    options = {"maxcor": 60, "ftol": 1e-9, "gtol": 1e-9}
+    return {"method": "L-BFGS-B", "bounds": _box(model), "options": options}
 
 
 def _starts(model: Any, w0: Array, rng: Generator) -> Iterator[Array]:

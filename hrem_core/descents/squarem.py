@@ -50,7 +50,7 @@ class Squarem:
         return True
 
     def restart(self, model: PlainModel, run: Run, rng: np.random.Generator, tries: int) -> None:
-        """Move to a fresh start: the model's own, or else one more or less near the box's middle."""
+        """Move to a fresh start: the model's own, or else every other one near the middle."""
         model.draw(rng, False, self.w)
         if not hasattr(model.model, "start") and tries % 2 == 0:
             self.w += 0.8 * ((model.lower + model.upper) / 2 - self.w)

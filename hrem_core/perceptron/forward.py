@@ -127,12 +127,14 @@ def set_marginals(net: Network, tables: int) -> None:
     for k in range(tables):
         output = net.output[k]
         for low in range(WIDTH):
-            over_high = 0.0
-            for block in range(len(output)):
-                over_high = over_high + prior[WIDTH + block] * numbers(output)[block, low]
-            folded[low] = prior[low] * over_high
+            folded[low] = 0.0
         for block in range(len(output)):
-            folded[WIDTH + block] = prior[WIDTH + block] * weigh(net.prior, output, block)
+            high = prior[WIDTH + block]
+            folded[WIDTH + block] = high * weigh(net.prior, output, block)
+            for low in range(WIDTH):
+                folded[low] += high * numbers(output)[block, low]
+        for low in range(WIDTH):
+            folded[low] = folded[low] * prior[low]
         # The reverse of `set_prior`: each unit halves a table.
         for i in range(net.hidden - 1, -1, -1):
             first, size = table_of(i)

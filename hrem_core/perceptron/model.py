@@ -100,8 +100,8 @@ class Perceptron:
         w, rows, blocks = self._weights(w), len(self.problem.y), len(self.network.x)
         probability, jacobian = np.empty((2, blocks, WIDTH)), np.empty((blocks, w.size, WIDTH))
         slopes.linearise(self.network, w, probability, jacobian)
-        jacobian = jacobian.transpose(0, 2, 1).reshape(-1, w.size)
-        return probability.reshape(2, -1)[:, :rows], jacobian[:rows]
+        by_input = jacobian.transpose(0, 2, 1).reshape(-1, w.size)
+        return probability.reshape(2, -1)[:, :rows], by_input[:rows]
 
     def _weights(self, values: Any, *, boxed: bool = False) -> Array:
         """Checked weights. Only em needs the box, so finite differences may cross its faces."""

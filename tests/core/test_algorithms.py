@@ -53,7 +53,7 @@ def test_a_nan_loses_and_nothing_outside_the_box_is_evaluated(plain):
         return np.nan if w[0] < 1 else w @ w
 
     result = run_solis_wets(plain(objective), [9.0, 9.0], iterations=500)
-    assert 1 <= result.w[0] and result.value < 5
+    assert result.w[0] >= 1 and result.value < 5
 
 
 def test_em_stops_when_it_falls_by_less_than_1e_13(plain):

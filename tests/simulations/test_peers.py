@@ -1,0 +1,61 @@
+"""The peers get a fair chance, and pay for every evaluation."""
+
+from contextlib import suppress
+from pkgutil import resolve_name
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from hrem_core import Perceptron
+from simulations.algorithms import ALGORITHMS
+from simulations.meter import Finished, Meter
+from simulations.peers import deviance
+from simulations.problems import CATALOGUE
+
+PEERS = [a for a in ALGORITHMS.values() if a.function.startswith("simulations.peers:")]
+
+
+def run(peer, model, budget, target=None, seed=0):
+    meter, rng = Meter(model, budget, target), np.random.default_rng(seed)
+    with suppress(Finished):
+        resolve_name(peer.function)(model, rng.uniform(model.lower, model.upper), meter, rng)
+    return meter
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("peer", PEERS, ids=lambda peer: peer.name)
+def test_each_reaches_an_optimum_on_a_face_and_repeats_under_its_seed(peer):
+    valley, before = CATALOGUE["valley"], np.random.get_state()[1].copy()
+    first, again = (run(peer, valley.model(), 10_000, valley.lower_bound + 1e-6) for _ in range(2))
+    assert first.stop == "target"
+    assert (first.passes, first.best) == (again.passes, again.best)
+    assert (np.random.get_state()[1] == before).all()
+
+
+@pytest.mark.parametrize(
+    ("peer", "has_gradient"),
+    [(p, g) for p in PEERS for g in (True, False) if not p.needs or (g and p.needs == "gradient")],
+)
+def test_each_pays_for_every_point_and_goes_on_to_the_budget(peer, has_gradient):
+    seen, lower, upper = [], np.array([100.0, -1.0]), np.array([200.0, 1.0])
+    model = SimpleNamespace(em_step=None, lower=lower, upper=upper)
+    model.objective = lambda w: seen.append(w.copy()) or (w[0] - 130) ** 2 / 1e3 + w[1] ** 2
+    if has_gradient:
+        model.gradient = lambda w: np.array([(w[0] - 130) / 500, 2 * w[1]])
+    meter = run(peer, model, 400)
+    assert (meter.stop, meter.passes, len(seen)) == ("budget", 400, 400)
+    assert meter.best < 1e-3 and ((lower <= seen) & (seen <= upper)).all()
+
+
+def test_the_residuals_give_k_and_their_jacobian_is_exact():
+    rng = np.random.default_rng(0)
+    x, w = rng.standard_normal((6, 2)), rng.standard_normal(9)
+    exact = Perceptron(x, np.zeros(6)).predict(w, x)
+    model = Perceptron(x, [0, 1, 0.3, 0.9, *exact[4:]], weight=[1, 2, 3, 4, 5, 6])
+    residuals, jacobian = deviance(model, w)
+    assert_allclose(residuals @ residuals / 2, model.objective(w), rtol=1e-12)
+    for column, step in zip(jacobian.T, 1e-3 * np.eye(9), strict=True):
+        above, below = deviance(model, w + step)[0], deviance(model, w - step)[0]
+        assert_allclose(column, (above - below) / 2e-3, atol=1e-6)
