@@ -1,6 +1,8 @@
 """A study's summary table in the terminal."""
 
 import math
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -31,21 +33,21 @@ def print_summary(results: "Results") -> None:
 
 
 def _table(results: "Results") -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for title in ("problem", "algorithm"):
-        table.add_column(title, overflow="fold")
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column("problem, algorithm", overflow="fold")
     for title in ("success", "95% interval", "ERT, passes", "ERT, s"):
-        table.add_column(title, justify="right", overflow="fold")
+        table.add_column(title, justify="right", no_wrap=True)
     verdicts = {
         (row["problem"], row["algorithm"]): row["verdict"].replace("undecided", "")
         for row in results.comparisons.to_dict("records")
     }
     if verdicts:
-        table.add_column("against em")
-    for row in results.summary.to_dict("records"):
-        cell = row["problem"], row["algorithm"]
-        cells = [*map(printable, cell), *_figures(row)]
-        table.add_row(*cells, *([verdicts.get(cell, "")] if verdicts else []))
+        table.add_column("vs em", no_wrap=True)
+    for problem, rows in groupby(results.summary.to_dict("records"), itemgetter("problem")):
+        table.add_row(printable(problem), style="bold")
+        for row in rows:
+            verdict = [verdicts.get((problem, row["algorithm"]), "")] if verdicts else []
+            table.add_row(f"  {printable(row['algorithm'])}", *_figures(row), *verdict)
     return table
 
 

@@ -21,6 +21,7 @@ from hrem_core.cache import cache_folder
 from hrem_core.contract import split_reference
 from hrem_core.errors import InputError
 from simulations.processes import Died, Workers
+from simulations.provenance import digest_of
 from simulations.user_code import UserCode, file_digest, load_user_code
 from simulations.worker import describe
 
@@ -40,7 +41,7 @@ class Inspection:
             str(folder / path.relative_to(root) if path.is_relative_to(root) else path): digest
             for name, digest in self.code.files.items()
             for path in [Path(name).resolve()]
-        } or {self.code.reference: self.code.digest}
+        } or {f"{self.code.reference} {self.code.digest[:8]}": self.code.digest}
 
 
 def inspect(given: Any, folder: Path, timeout: float, *, model: bool, portable: bool) -> Inspection:
@@ -97,9 +98,10 @@ def _look(code: UserCode, is_model: bool, portable: bool) -> Inspection:
     package = [m for n, m in sys.modules.copy().items() if n.split(".")[0] == source.split(".")[0]]
     files |= {*map(_file, [*modules.values(), *package]), *later.values()} - {""}
     digests = {name: file_digest(name) for name in sorted(files) if Path(name).is_file()}
-    # Without the paths, so that a study can be moved and resumed.
-    whole = " ".join([code.digest, attribute, Path(source).name, *sorted(digests.values())])
-    code = replace(code, files=digests, digest=hashlib.sha256(os.fsencode(whole)).hexdigest())
+    # Without the folders, so that a study can be moved and resumed.
+    named = sorted((Path(name).name, digest) for name, digest in digests.items())
+    whole = digest_of(code.digest, Path(source).name, attribute, named)
+    code = replace(code, files=digests, digest=whole)
     if not is_model and not callable(found):
         raise InputError(f"{code.reference} is not a function")
     dimension, offers = _model_facts(found) if is_model else (0, frozenset())
@@ -165,4 +167,8 @@ def _is_users(name: str) -> bool:
         *(Path(hrem_core.__file__).parent, Path(__file__).parent),
     )
     foreign = {"site-packages", "dist-packages", "__pycache__"} & set(path.parts)
-    return not foreign and not any(map(path.is_relative_to, others)) and path.is_file()
+    if foreign or any(map(path.is_relative_to, others)) or not path.is_file():
+        return False
+    # Libraries are installed elsewhere too, as with PYTHONPATH on a cluster.
+    roots = (Path(root) for root in sys.path if path.is_relative_to(root) and root)
+    return not any(any(root.glob("*.dist-info")) for root in roots)

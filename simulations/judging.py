@@ -80,6 +80,6 @@ def traces(chunk: Chunk) -> pd.DataFrame:
     """The stored steps of the first few runs of a cell."""
     head = chunk.below(TRACED_RUNS)
     columns = {name: head.steps[name].astype(np.int64) for name in ("iteration", "passes")}
-    phases = pd.array([_PHASES.get(phase, "") for phase in head.steps["phase"]], dtype="str")
+    phases = np.array([_PHASES.get(phase, "") for phase in head.steps["phase"]], object)
     run = head.first + head.step_owners()
     return pd.DataFrame({"run": run, **columns, "value": head.steps["value"], "phase": phases})

@@ -1,7 +1,8 @@
 """Spreading the missing runs over a pool, in chunks that are stored as they finish."""
 
+import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache
 from typing import TypeAlias
@@ -34,31 +35,49 @@ def complete(
     if any(cell.compiled for cell, _ in waiting):
         _compile(pool, notify)
 
-    share = cache(pool.share)
-    sizes: dict[Cell, int] = {}
+    schedule = _Schedule(waiting, pool)
     faulty: set[Cell] = set()
-    running: dict[Future[Chunk], tuple[Cell, range]] = {}
-    while waiting or running:
-        progress(done, total)
-        # Twice the slots, so that no worker waits while a chunk is stored.
-        while waiting and len(running) < 2 * pool.slots:
-            cell, gap = waiting.popleft()
-            size = sizes.get(cell, 1)
-            if gap[size:]:
-                waiting.appendleft((cell, gap[size:]))
-            running[pool.submit(tasks.run_chunk, share(cell), gap[:size])] = cell, gap[:size]
-        # With a timeout, since some systems deliver no Ctrl-C to an endless wait.
-        for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-            (cell, asked), chunk = running.pop(future), future.result()
-            store.add(cell.key, chunk)
-            done += len(chunk)
-            sizes[cell] = _next_size(chunk, sizes.get(cell, 1))
-            if asked[len(chunk) :]:
-                waiting.appendleft((cell, asked[len(chunk) :]))
-            if chunk.errors and cell not in faulty:
-                faulty.add(cell)
-                notify(f"A run of {cell.title} failed: {next(iter(chunk.errors.values()))}")
     progress(done, total)
+    while done < total:
+        # Each commit waits for the disk, so short chunks share one.
+        due = time.monotonic() + tasks.CHUNK_SECONDS
+        with store.transaction():
+            while done < total and (left := due - time.monotonic()) > 0:
+                for cell, chunk in schedule.finished(left):
+                    store.add(cell.key, chunk)
+                    done += len(chunk)
+                    progress(done, total)
+                    if chunk.errors and cell not in faulty:
+                        faulty.add(cell)
+                        notify(f"A run of {cell.title} failed: {min(chunk.errors.items())[1]}")
+
+
+class _Schedule:
+    """Keeps a pool busy with chunks of about equal duration."""
+
+    def __init__(self, waiting: deque[tuple[Cell, range]], pool: Pool) -> None:
+        self._waiting, self._pool = waiting, pool
+        self._share = cache(pool.share)
+        self._sizes: dict[Cell, int] = {}
+        self._running: dict[Future[Chunk], tuple[Cell, range]] = {}
+
+    def finished(self, timeout: float) -> Iterator[tuple[Cell, Chunk]]:
+        """The next chunks to finish, if any do in time."""
+        # Twice the slots, so that no worker waits while a chunk is stored.
+        while self._waiting and len(self._running) < 2 * self._pool.slots:
+            cell, gap = self._waiting.popleft()
+            runs = gap[: self._sizes.get(cell, 1)]
+            self._put_back(cell, gap[len(runs) :])
+            self._running[self._pool.submit(tasks.run_chunk, self._share(cell), runs)] = cell, runs
+        for future in wait(self._running, timeout, FIRST_COMPLETED).done:
+            (cell, runs), chunk = self._running.pop(future), future.result()
+            self._sizes[cell] = _next_size(chunk, self._sizes.get(cell, 1))
+            self._put_back(cell, runs[len(chunk) :])
+            yield cell, chunk
+
+    def _put_back(self, cell: Cell, runs: range) -> None:
+        if runs:
+            self._waiting.appendleft((cell, runs))
 
 
 def _compile(pool: Pool, notify: Notify) -> None:

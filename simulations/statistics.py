@@ -66,14 +66,14 @@ def ert_interval(costs: ArrayLike, success: ArrayLike, seed: int) -> tuple[float
     at the highest. With equal costs, that is exactly the Clopper-Pearson interval.
     """
     spent, won = np.asarray(costs, float), np.asarray(success, float)
+    if not won.any():
+        return float(spent.mean()) / rate_interval(0, len(spent))[1], math.inf
     edges = np.linspace(0, len(spent), min(len(spent), BLOCKS), endpoint=False).astype(int)
     rng = np.random.default_rng(seed)
     weights = rng.standard_exponential((RESAMPLES, len(edges)))
     cost, successes = (weights @ np.add.reduceat(values, edges) for values in (spent, won))
     extra = rng.standard_exponential(RESAMPLES)
     low = _quantile((cost + extra * spent.min()) / (successes + extra), ALPHA / 2)
-    if not won.any():
-        return low, math.inf
     return low, _quantile((cost + extra * spent.max()) / successes, 1 - ALPHA / 2)
 
 

@@ -95,6 +95,14 @@ def test_with_equal_costs_the_ert_interval_is_the_exact_one(successes, runs):
     assert 100 / high == pytest.approx(rate_low, abs=0.1 * (rate_high - rate_low))
 
 
+def test_with_one_cost_for_each_outcome_the_ert_interval_is_the_exact_one(monkeypatch):
+    monkeypatch.setattr(statistics, "RESAMPLES", 100_000)  # for an error near 0.3%
+    success = np.arange(30) < 20
+    expected = [10 + 1000 * (1 - rate) / rate for rate in statistics.rate_interval(20, 30)[::-1]]
+    interval = statistics.ert_interval(np.where(success, 10, 1000), success, seed=0)
+    assert interval == pytest.approx(expected, rel=0.015)
+
+
 def test_the_ert_interval_repeats_under_its_seed():
     costs, success = np.arange(1, 41), np.arange(40) % 3 == 0
     first, again, other = (statistics.ert_interval(costs, success, seed) for seed in (1, 1, 2))
