@@ -1,0 +1,106 @@
+"""The small moves that keep parameters feasible.
+
+`feasible` can only refuse a move, and it tolerates rounding in an equality. So the usual equalities
+are read off the parameters and kept exactly, and an array under any other is left alone.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from hrem_core.contract import Array
+from verification.strategies.emissions import Arrays
+
+WIDE = 0.1  # a move this large breaks any equality, and an inequality in one direction at most
+
+
+@dataclass(frozen=True)
+class Move:
+    """A curve through the parameters, along which one entry leads."""
+
+    params: Arrays
+    key: str
+    index: tuple[int, ...]
+    curve: Callable[[tuple[int, ...], float], Array]
+
+    def by(self, amount: float) -> Arrays:
+        """The parameters after a move of this relative size."""
+        return {**self.params, self.key: self.curve(self.index, amount)[()]}
+
+    def __str__(self) -> str:
+        return self.key + (str(list(self.index)) if self.index else "")
+
+
+def feasible_moves(
+    params: Arrays, key: str, is_feasible: Callable[[Arrays], bool], most: int
+) -> Iterator[Move]:
+    """Up to `most` moves of one array.
+
+    Moves are relative, so none leaves a boundary that EM cannot leave, such as a zero weight.
+    """
+    value = np.asarray(params[key])
+    if value.dtype.kind != "f" or not value.size:
+        return
+    indices = list(np.ndindex(value.shape))
+    if axes := simplex_axes(value):
+        if len(axes) > 1:  # rows or columns? It cannot be told here.
+            return
+        curve = partial(_on_simplex, value, axes[0])
+    elif simplex_axes(np.exp(value)) == [value.ndim - 1]:
+        curve = partial(_on_log_simplex, value)
+    elif not any(is_feasible({**params, key: value[()] * (1 + side)}) for side in (WIDE, -WIDE)):
+        return
+    elif is_symmetric(value):
+        curve = partial(_symmetric, value)
+        indices = [index for index in indices if index[-2] <= index[-1]]
+    else:
+        curve = partial(_alone, value)
+    for position in np.random.default_rng(0).permutation(len(indices))[:most]:
+        move = Move(params, key, indices[position], curve)
+        if is_feasible(move.by(WIDE)) or is_feasible(move.by(-WIDE)):
+            yield move
+
+
+def simplex_axes(value: Array) -> list[int | None]:
+    """The axes along which an array holds probabilities; None stands for the whole array."""
+    if not value.size or value.min() < 0:
+        return []
+    axes: list[int | None] = [*range(value.ndim)]
+    axes = [axis for axis in axes if np.allclose(value.sum(axis=axis), 1, rtol=0, atol=1e-6)]
+    return axes or ([None] if value.size > 1 and abs(value.sum() - 1) < 1e-6 else [])
+
+
+def is_symmetric(value: Array) -> bool:
+    """Whether an array holds symmetric matrices, of at least two rows, in its last two axes."""
+    if value.ndim < 2 or not value.shape[-1] == value.shape[-2] > 1:
+        return False
+    return bool(np.abs(value - value.swapaxes(-1, -2)).max() <= 1e-8 * np.abs(value).max())
+
+
+def _on_simplex(value: Array, axis: int | None, index: tuple[int, ...], amount: float) -> Array:
+    moved = value.copy()
+    moved[index] *= np.exp(amount)
+    return moved * (value.sum(axis, keepdims=True) / moved.sum(axis, keepdims=True))
+
+
+def _on_log_simplex(value: Array, index: tuple[int, ...], amount: float) -> Array:
+    moved = value.copy()
+    moved[index] += amount
+    return moved - np.logaddexp.reduce(moved, axis=-1, keepdims=True)
+
+
+def _symmetric(value: Array, index: tuple[int, ...], amount: float) -> Array:
+    *matrix, row, column = index
+    moved, diagonal = value.copy(), np.diagonal(value[tuple(matrix)])
+    moved[index] += amount * np.sqrt(abs(diagonal[row] * diagonal[column]))
+    moved[*matrix, column, row] = moved[index]
+    return moved
+
+
+def _alone(value: Array, index: tuple[int, ...], amount: float) -> Array:
+    """The entry keeps its side of 0 and of 1, in case `feasible` leaves that unsaid."""
+    moved, entry = value.copy(), value[index]
+    moved[index] += amount * min(abs(entry), abs(1 - entry))
+    return moved
