@@ -1,7 +1,8 @@
 """The stochastic perceptron, and the algorithms that learn it or any other model."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hrem_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hrem_core.algorithms.em import run_em as run_em
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
     from hrem_core.result import Phase as Phase
     from hrem_core.result import Result as Result
 
-# Loaded on first use: Numba takes longer to import than `hrem --help` takes to run.
-_MODULES = {
+_HOMES = {
     "Perceptron": "perceptron.model",
     "Phase": "result",
     "Result": "result",
@@ -24,11 +24,5 @@ _MODULES = {
     "run_hrem_plus": "algorithms.hrem_plus",
     "run_solis_wets": "algorithms.solis_wets",
 }
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-    return globals()[name]
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -1,6 +1,7 @@
 """The `hrem` command: argument parsing, and the one place where errors become messages."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     argv = list(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's name may not fit the encoding
     try:
         arguments = _parser(argv[0] if argv else None).parse_args(argv)
         return int(arguments.run(arguments))

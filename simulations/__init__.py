@@ -1,7 +1,8 @@
 """Monte Carlo studies on problems with certified optima."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hrem_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from simulations.folder import run_study
@@ -18,10 +19,4 @@ _HOMES = {
     "read_study": "study_file",
     "run_study": "folder",
 }
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on use: workers and `hrem list` must not wait for pandas.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"simulations.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -67,12 +67,19 @@ def basin_hopping(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
 
 def dual_annealing(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     """Dual annealing, whose local search gets the exact gradient if there is one."""
-    box, objective, local = _box(model), meter.objective, _lbfgs(model)
+    box, local = _box(model), _lbfgs(model)
+    both = _remembering(_with_gradient(model, meter))
     if hasattr(model, "gradient"):
-        both = _remembering(_with_gradient(model, meter))
-        objective, local["jac"] = (lambda w: both(w)[0]), (lambda w: both(w)[1])
+        local["jac"] = lambda w: both(np.minimum(w, box.ub))[1]
+
+    def objective(w: Array) -> float:
+        w = np.minimum(w, box.ub)
+        return both(w)[0] if "jac" in local else meter.objective(w)
+
+    # The library refuses a coordinate that is fixed, so such a one gets a width that is cut off.
+    wide = optimize.Bounds(box.lb, np.where(box.lb < box.ub, box.ub, box.ub + 1 + abs(box.ub)))
     for start in _starts(model, w0, rng):
-        optimize.dual_annealing(objective, box, x0=start, minimizer_kwargs=local, rng=rng)
+        optimize.dual_annealing(objective, wide, x0=start, minimizer_kwargs=local, rng=rng)
 
 
 def differential_evolution(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
@@ -98,11 +105,17 @@ def cma_es(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
     with warnings.catch_warnings(action="ignore"):
         import cma
 
+    # It works in [-10, 10] on every axis, and on at least two axes, as the library requires.
     box = _box(model)
+    middle, unit = (box.lb + box.ub) / 2, (box.ub - box.lb) / 20
+
+    def objective(point: Array) -> float:
+        return meter.objective(np.clip(middle + unit * point[: w0.size], box.lb, box.ub))
+
     for restarts, start in enumerate(_starts(model, w0, rng)):
+        scaled = np.clip((start - middle) / np.where(unit > 0, unit, 1), -10, 10)
         options = {
-            "bounds": [box.lb, box.ub],
-            "CMA_stds": (box.ub - box.lb) / 20,
+            "bounds": [-10, 10],
             "popsize_factor": 2**restarts,
             "tolfun": 1e-9,
             "randn": lambda *shape: rng.standard_normal(shape),
@@ -110,10 +123,10 @@ def cma_es(model: Any, w0: Array, meter: Meter, rng: Generator) -> None:
             "signals_filename": "",
             "verbose": -9,
         }
-        strategy = cma.CMAEvolutionStrategy(start, 1.0, options)
+        strategy = cma.CMAEvolutionStrategy(np.resize(scaled, max(w0.size, 2)), 1.0, options)
         while not strategy.stop():
             points = strategy.ask()
-            strategy.tell(points, [meter.objective(point) for point in points])
+            strategy.tell(points, [objective(point) for point in points])
 
 
 def deviance(model: Any, w: Array) -> tuple[Array, Array]:

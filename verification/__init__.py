@@ -1,7 +1,8 @@
 """Checks of the convergence theorem's premises, for any implementation."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hrem_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from verification.pytest_helper import parametrize_with_checks
@@ -19,9 +20,4 @@ _HOMES = {
     "replay": "runner",
     "verify": "runner",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -59,3 +59,15 @@ def test_the_residuals_give_k_and_their_jacobian_is_exact():
     for column, step in zip(jacobian.T, 1e-3 * np.eye(9), strict=True):
         above, below = deviance(model, w + step)[0], deviance(model, w - step)[0]
         assert_allclose(column, (above - below) / 2e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "peer", [p for p in PEERS if p.needs != "perceptron"], ids=lambda p: p.name
+)
+@pytest.mark.parametrize(("lower", "upper", "best"), [([0], [5], 0), ([0, 1], [5, 1], 1)])
+def test_a_single_or_a_fixed_coordinate_is_no_trouble(peer, lower, upper, best):
+    model = SimpleNamespace(
+        em_step=None, lower=np.array(lower, float), upper=np.array(upper, float)
+    )
+    model.objective, model.gradient = (lambda w: (w - 2) @ (w - 2)), (lambda w: 2 * (w - 2))
+    assert run(peer, model, 1000, best + 1e-6).stop == "target"
