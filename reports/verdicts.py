@@ -34,7 +34,7 @@ def print_findings(
 
 def conclusion(results: Sequence[Result]) -> str:
     """The counts, and what they mean."""
-    counts = Counter(result.status for result in results)
+    counts = Counter[str](result.status for result in results)
     tally = ", ".join(f"{counts[status]} {status}" for status in _COLOURS if counts[status])
     failed = {result.level for result in results if result.status == "failed"}
     if "premise" in failed:

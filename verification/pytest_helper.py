@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from hrem_core.errors import InputError, unknown_name
-from verification.registry import CHECKS, DEFAULT_TIMEOUT, select
 from verification.explanation import explain
+from verification.registry import CHECKS, DEFAULT_TIMEOUT, select
 from verification.runner import PathText, applicable, choose_target, verify
 from verification.session import Session
 

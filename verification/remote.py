@@ -3,7 +3,9 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -125,9 +127,13 @@ class Remote:
         try:
             return read_message(self._process.stdout)
         except EOFError:
+            # End as a Python candidate would: the parent reports it, with the last output.
             status = self._process.wait()
-            cause = f"exit status {status}" if status >= 0 else f"signal {-status}"
-            raise Violation(f"the program ended with {cause} before it answered") from None
+            if status < 0:
+                print(
+                    f"signal {-status} ({signal.strsignal(-status)})", file=sys.stderr, flush=True
+                )
+            os._exit(status if status >= 0 else 128 - status)
 
 
 _encode = json.JSONEncoder(default=lambda array: array.tolist()).encode

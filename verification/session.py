@@ -24,7 +24,8 @@ class Target:
 
     def absolute(self) -> "Target":
         """The same target from any working folder."""
-        source = self.reference if Path(self.reference).is_file() else self.reference.split(":")[0]
+        is_whole = Path(self.reference).is_file()
+        source = self.reference if is_whole else self.reference.rpartition(":")[0]
         if self.is_command or not Path(source).is_file():
             return self
         return Target(str(Path(source).resolve()) + self.reference.removeprefix(source))

@@ -11,12 +11,10 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import IO, Any
 
-from hrem_core import contract
 from hrem_core.errors import InputError
-from verification.candidate import Candidate
 from verification.hunt import Hunt
+from verification.loading import load
 from verification.registry import CHECKS
-from verification.search import Search
 
 
 def main() -> None:
@@ -40,7 +38,7 @@ def main() -> None:
 
 
 def _serve(receive: Callable[[], dict[str, Any]], send: Callable[..., None]) -> None:
-    judged = _load(**receive(), heartbeat=partial(send, "alive"))
+    judged = load(**receive(), heartbeat=partial(send, "alive"))
     compiling = sys.modules.get("hrem_core.compiling")
     if compiling and not compiling.is_cached():  # our own compiling is not held against anyone
         send("compiling")
@@ -58,33 +56,6 @@ def _serve(receive: Callable[[], dict[str, Any]], send: Callable[..., None]) -> 
         except Exception as error:
             verdict = {"status": "inconclusive", "message": f"the check itself failed: {error!r}"}
         send("verdict", **verdict)
-
-
-def _load(reference: str, is_command: bool, heartbeat: Callable[[], None]) -> dict[str, Any]:
-    """For each function that is defined, what its checks are given."""
-    if is_command:
-        from verification.remote import Remote
-
-        loaded: Any = Remote(reference)
-    else:
-        loaded = contract.load(reference)
-    functions = {name: getattr(loaded, name, None) for name in contract.FUNCTIONS}
-    attribute = contract.split_reference(reference)[1].rpartition(".")[2]
-    if attribute in functions and callable(loaded):
-        functions[attribute] = loaded
-    functions = {name: function for name, function in functions.items() if callable(function)}
-    parts = {name for name in ("step", "objective", "cases") if hasattr(loaded, name)}
-    if len(parts) == 3 or (parts and not functions):
-        return {"step": resolve_name("verification.subjects.subject:load")(loaded)}
-    if not functions:
-        raise InputError(
-            f"{reference} defines nothing to check: expected any of the functions "
-            f"{', '.join(contract.FUNCTIONS)}, or all of cases, step and objective"
-        )
-    return {
-        name: Candidate(functions) if name in ("kl", "em_step") else Search(name, call, heartbeat)
-        for name, call in functions.items()
-    }
 
 
 def _listen(source: IO[str], requests: "queue.SimpleQueue[dict[str, Any]]") -> None:

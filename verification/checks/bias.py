@@ -84,12 +84,16 @@ def _test_statistically(search: Search, setting: Setting) -> None:
     moves = referee.follow(search, Scripted(case, setting_of(case)), setting_of(case))
     xi, b = np.array([move.xi for move in moves]), biases(moves)
     rest, outcomes = (xi - b)[1:] / sigma, np.array([move.outcome for move in moves[:-1]])
+    tests = {}
     for name, past in (("xi", xi[:-1]), ("b", b[:-1])):
         lengths = np.linalg.norm(past, axis=1)
         for outcome, update in _UPDATES.items():
             rows = (outcomes == outcome) & (lengths > 0)
             along = (rest[rows] * past[rows]).sum(axis=1) / lengths[rows]
-            require_mean_zero(along, f"{update}: the mean of the error along the last {name}")
+            tests[f"{update}: the mean of the error along the last {name}"] = along
+    # A wrong update also spoils the later ones a little: name the worst.
+    worst = max(tests, key=lambda what: tests[what].sum() ** 2 / max(1, tests[what].size))
+    require_mean_zero(tests[worst], worst)
 
 
 def _prepare(case: Case, setting: Setting) -> Scripted:

@@ -45,7 +45,7 @@ def _keeps_count(search: Search, world: Landscape, setting: Setting) -> None:
 
 
 def _follows_seed(search: Search, other_seed: int, setting: Setting) -> None:
-    world, seed = Landscape(setting, "bowl"), setting.options.seed
+    world, seed = Landscape(setting, "falling"), setting.options.seed
     first, other, again = (
         search.run(world, _with(setting, seed=s)) for s in (seed, other_seed, seed)
     )
@@ -89,7 +89,7 @@ BOX = search_check(
     _stays_in_box,
     Landscape.of,
     joined(boxes(sigmas=(0.25, 0.5, 2.0**-40)), _LANDSCAPES),
-    examples=60,
+    examples=100,
     afterwards=_long_runs,
 )
 ITERATIONS = search_check(

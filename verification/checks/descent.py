@@ -66,7 +66,7 @@ def _require_keeping(world: Landscape, trace: Trace) -> None:
 def _long_failure(_: Any, random: Random, effort: float) -> Iterator[Case]:
     """Some searches give up their point only after many failures."""
     for height in (_ULP, 1.0):
-        case = cube(random, 2, max(1100, round(2200 * effort)), 4.0)
+        case = cube(random, 2, max(1100, round(5000 * effort)), 4.0)
         yield case | {"landscape": "needle", "floor": 1.0, "height": height}
 
 
@@ -85,19 +85,19 @@ MONOTONE = search_check(
     _never_rises,
     Landscape.of,
     joined(boxes(), _ANY_LEVELS, landscape=st.sampled_from(_SMOOTH)),
-    examples=70,
+    examples=150,
     afterwards=_long_failure,
 )
 ABSORBING = search_check(
     _is_absorbed,
     Landscape.of,
     joined(boxes(), _TWO_LEVELS, landscape=st.just("slab"), iterations=_LONG_ENOUGH),
-    examples=50,
+    examples=100,
 )
 NAN = search_check(
     _survives_nan,
     Landscape.of,
     joined(boxes(), _levels((1.0, 1.0)), landscape=st.just("holes"), iterations=_LONG_ENOUGH),
-    examples=40,
+    examples=60,
     enough=0.1,
 )

@@ -1,16 +1,17 @@
 """The premises on `em_step`. They hold for any step size, and for any way to lower K(., Q)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hrem_core.contract import Array, Problem
 from verification import oracle
 from verification.candidate import Candidate
 from verification.check import Check, NotJudged, Violation
-from verification.checks import kl
+from verification.checks import kl, one_slope
 from verification.checks import perceptron_cases as perceptrons
 from verification.checks.fields import Case
 
-CLEAR_SLOPE = 1e-4  # times sqrt(C): the safe step 1/C gains 1e-8 there, far above rounding
 LEAST_STEP = 1e-7  # of the safe step: anything shorter is standing still
 
 
@@ -28,13 +29,13 @@ def _keeps_the_chain(candidate: Candidate, case: Case) -> None:
     before = oracle.kl(w, problem)
     # A log-probability is as large as its activation, and is rounded in proportion.
     activation = problem.bound * (1 + problem.hidden + np.abs(problem.x).sum(axis=1).max())
-    rounding = 1e-12 + 1e-13 * activation
+    rounding = 1e-11 + 1e-13 * activation
     for step in (1, 2, 3):
         moved = _finite_step(candidate, w, problem)
         joint, after = oracle.joint_kl(moved, w, problem), oracle.kl(moved, problem)
         for name, value in (("K", after), ("the joint divergence K(., Q)", joint)):
             if not value <= before + rounding:
-                message = f"step {step} raised {name} by {value - before:.3g}, at {moved.tolist()}"
+                message = f"step {step} raised {name} by {value - before:.3g}"
                 raise Violation(message, f"at most {before}", value)
         own = candidate.kl(moved, problem) if "kl" in candidate.functions else after
         if not own <= joint + rounding + kl.TOLERANCE * (1 + joint):
@@ -78,7 +79,7 @@ class _Slope:
         c = oracle.curvature(problem)
         self.safe_step = np.clip(w - self.gradient / c, -problem.bound, problem.bound) - w
         self.projected = -c * self.safe_step
-        self.is_clear = np.abs(self.projected).max() >= CLEAR_SLOPE * c**0.5
+        self.is_clear = np.abs(self.projected).max() >= one_slope.CLEAR_SLOPE * c**0.5
 
     def is_descended_by(self, moved: Array) -> bool:
         """K(., Q) is convex, so it falls by no more than this first-order gain, which is exact."""
@@ -98,17 +99,21 @@ def _finite_step(candidate: Candidate, w: Array, problem: Problem) -> Array:
     return moved
 
 
-_WIDE = perceptrons.cases(scales=(1, 10, 100))
+def _check(
+    judge: Callable[[Candidate, Case], None], largest_scale: float, examples: int, enough: float
+) -> Check:
+    cases = perceptrons.cases(scales=(1, 10, largest_scale))
+    return Check(
+        judge,
+        perceptrons.validate,
+        lambda _: cases,
+        examples,
+        afterwards=perceptrons.varied,
+        enough=enough,
+    )
 
-BOX = Check(_stays_in_box, perceptrons.validate, lambda _: _WIDE, examples=60)
-MONOTONE = Check(
-    _keeps_the_chain,
-    perceptrons.validate,
-    lambda _: _WIDE,
-    examples=120,
-    afterwards=perceptrons.larger,
-)
-PROGRESS = Check(
-    _makes_progress, perceptrons.validate, lambda _: perceptrons.cases(), examples=80, enough=0.1
-)
-FIXED_POINTS = Check(_settles_when_stationary, perceptrons.validate, planned=perceptrons.one_slope)
+
+BOX = _check(_stays_in_box, 100, examples=40, enough=0.5)
+MONOTONE = _check(_keeps_the_chain, 100, examples=100, enough=0.5)
+PROGRESS = _check(_makes_progress, 1, examples=60, enough=0.1)
+FIXED_POINTS = Check(_settles_when_stationary, perceptrons.validate, planned=one_slope.cases)

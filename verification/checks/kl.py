@@ -25,8 +25,8 @@ ORACLE = Check(
     perceptrons.validate,
     lambda _: perceptrons.cases(scales=(1, 10, 100)),
     examples=100,
-    afterwards=perceptrons.larger,
+    afterwards=perceptrons.varied,
 )
 CONFIDENT = Check(
-    _equals_oracle, perceptrons.validate, lambda _: perceptrons.confidently_wrong(), examples=80
+    _equals_oracle, perceptrons.validate, lambda _: perceptrons.confidently_wrong(), examples=150
 )

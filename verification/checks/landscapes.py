@@ -38,7 +38,8 @@ class Landscape:
     def __init__(self, setting: Setting, name: str, floor: float = 1, height: float = 1) -> None:
         self._shape, self.floor, self._height = SHAPES.get(name), float(floor), height
         self._lower, self._width = setting.lower, setting.upper - setting.lower
-        self._start = setting.w0.tolist()
+        self._goal = self._lower + self._width * (-0.5 if name == "rising" else 0.375)
+        self._upper, self._start = setting.upper, setting.w0.tolist()
 
     @classmethod
     def of(cls, case: Case, setting: Setting) -> "Landscape":
@@ -52,7 +53,7 @@ class Landscape:
         return self.floor + self._height * self._shape((w - self._lower) / self._width)
 
     def em_step(self, w: Array) -> Array:
-        moved = (w + self._lower + 0.375 * self._width) / 2
+        moved = np.clip((w + self._goal) / 2, self._lower, self._upper)
         return moved if self.objective(moved) < self.objective(w) else w
 
 

@@ -1,6 +1,7 @@
 """Cases for `kl` and `em_step`: weights, and a problem."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -14,7 +15,8 @@ from verification.checks.fields import Case, array, number
 _TENTHS = st.integers(-30, 30).map(lambda n: n / 10)
 _LABELS = st.sampled_from([0.5, 0.0, 1.0, 0.9, 0.1, 0.3, 0.75, 1e-9, 0.999999])
 _MASSES = st.sampled_from([1.0, 2.0, 3.0, 10.0, 1000.0])
-_SHARES = st.sampled_from([0.0, 1.0, -1.0, 0.5, -0.5, 0.9, -0.9])  # of the bound
+_ROWS = st.lists(st.tuples(*[_TENTHS] * 3, _LABELS, _MASSES), min_size=1, max_size=6)
+_UNITS = st.tuples(*[st.tuples(*[_TENTHS] * 5)] * 3)  # w_i0 .. w_i3, and v_i
 
 
 def parse(case: Case) -> tuple[Array, Problem]:
@@ -39,9 +41,10 @@ def cases(
     draw: st.DrawFn, bounds: Sequence[float] = (10, 1, 3, 20), scales: Sequence[float] = (1, 10)
 ) -> Case:
     """Small problems: saturated units, faces, collinear and repeated rows, hard labels."""
-    n, hidden, rows = draw(st.integers(1, 3)), draw(st.integers(1, 3)), draw(st.integers(1, 6))
     bound, scale = float(draw(st.sampled_from(bounds))), draw(st.sampled_from([1, *scales]))
-    x = scale * _draw_array(draw, _TENTHS, rows * n).reshape(rows, n)
+    # Columns and units are drawn in full and cut afterwards, so that their numbers can shrink.
+    n, rows = draw(st.integers(1, 3)), np.array(draw(_ROWS))
+    x, y, mass = scale * rows[:, :n], rows[:, -2], rows[:, -1]
     layout = draw(st.sampled_from(["free", "free", "free", "collinear", "constant", "repeated"]))
     if layout == "collinear":
         x[:, -1] = -2 * x[:, 0]
@@ -49,10 +52,12 @@ def cases(
         x[:, -1] = x[0, -1]
     elif layout == "repeated":
         x[-1] = x[0]
-    y, mass = _draw_array(draw, _LABELS, rows), _draw_array(draw, _MASSES, rows)
-    saturated = _SHARES.map(lambda share: share * bound)
-    values = draw(st.sampled_from([_TENTHS, saturated, _TENTHS | saturated]))
-    w = np.clip(_draw_array(draw, values, _size(x, hidden)), -bound, bound)
+    hidden, bias = draw(st.integers(1, 3)), draw(_TENTHS)
+    units = np.array(draw(_UNITS))[-hidden:]
+    drawn = np.concatenate([units[:, : n + 1].ravel(), [bias], units[:, -1]])
+    # Small weights; weights over the whole box and on its faces; or both kinds.
+    stretched = np.abs(drawn) >= draw(st.sampled_from([np.inf, 0, 1.5]))
+    w = np.where(stretched, (drawn * bound / 2).round(2), drawn).clip(-bound, bound)
     problem = _merged(x, y, mass, hidden, bound)
     if draw(st.integers(0, 4)) == 4:  # at the optimum, where any other objective's step shows
         problem.y[:] = np.clip(oracle.predict(w, problem), 0, 1)
@@ -73,43 +78,26 @@ def confidently_wrong(draw: st.DrawFn) -> Case:
     return case
 
 
-def larger(_: Any, random: Random, effort: float) -> Iterator[Case]:
-    """Problems with more rows, inputs and hidden units than are worth shrinking."""
+def varied(_: Any, random: Random, effort: float) -> Iterator[Case]:
+    """Every kind of case in every run, whatever Hypothesis favoured; then larger problems."""
     rng = np.random.default_rng(random.getrandbits(64))
+    kinds = list(product((10.0, 2.0), (1, 0.3), (1, 4, 100), ("mixed", "hard", "fitted")))
+    for bound, reach, scale, labels in (kinds * 5)[: max(18, round(len(kinds) * effort))]:
+        rows, n, hidden = rng.integers([2, 1, 1], [9, 4, 4]).tolist()
+        problem = random_problem(rng, rows, n, hidden, bound)
+        problem.x[:] *= scale
+        w = (reach * bound * rng.uniform(-1.2, 1.2, _size(problem.x, hidden))).round(1)
+        w = w.clip(-bound, bound)
+        if labels != "mixed":
+            fitted = oracle.predict(w, problem).clip(0, 1)
+            problem.y[:] = fitted if labels == "fitted" else problem.y.round()
+        yield {"w": w, **vars(problem)}
     for rows, n, hidden in [(20, 2, 4), (70, 5, 5), (300, 9, 2), (9, 1, 7)] * max(1, int(effort)):
-        problem = _random_problem(rng, rows, n, hidden, 10.0)
+        problem = random_problem(rng, rows, n, hidden, 10.0)
         yield {"w": rng.uniform(-2, 2, _size(problem.x, hidden)).round(2), **vars(problem)}
 
 
-def one_slope(_: Any, random: Random, effort: float) -> Iterator[Case]:
-    """For each coordinate of several networks, a point that is stationary in all the others.
-
-    Slow steps would take too long to settle by themselves. The gradient is linear in the labels,
-    so labels can be chosen that cancel all of it but one coordinate.
-    """
-    rng = np.random.default_rng(random.getrandbits(64))
-    shapes = [(1, 1, 10.0), (2, 2, 10.0), (1, 1, 3.0), (3, 3, 10.0), (1, 1, 20.0), (4, 4, 10.0)]
-    for n, hidden, bound in (shapes * 5)[: max(4, round(6 * effort))]:
-        size = hidden * (n + 2) + 1
-        for j in range(size):
-            problem = _random_problem(rng, 2 * size + 2, n, hidden, bound)
-            w = (rng.uniform(1, 2.5, size) * rng.choice([-1, 1], size)).round(1)
-            w[-hidden - 1] = np.clip(-w[-hidden:].sum() / 2, -bound, bound).round(1)
-            if bound > 10:  # a steep unit: the whole box must be open to em
-                w[1] *= 7.5
-                problem.x[:] /= 8
-            scores, p = oracle.scores(w, problem), oracle.predict(w, problem)
-            slopes = problem.weight[:, None] * (scores[:, 1] - scores[:, 0])
-            # gradient = slopes.T @ (p - y); `room` keeps y within [0, 1].
-            room = np.minimum(p, 1 - p)
-            others = room[:, None] * np.delete(slopes, j, axis=1)
-            own = room * slopes[:, j]
-            own -= others @ np.linalg.lstsq(others, own)[0]
-            problem.y[:] = p + rng.choice([-0.95, 0.95]) * room * own / np.abs(own).max()
-            yield {"w": w, **vars(problem)}
-
-
-def _random_problem(
+def random_problem(
     rng: np.random.Generator, rows: int, n: int, hidden: int, bound: float
 ) -> Problem:
     x, y = rng.normal(size=(rows, n)).round(2), rng.uniform(size=rows).round(1)
@@ -122,10 +110,6 @@ def _merged(x: Array, y: Array, mass: Array, hidden: int, bound: float) -> Probl
     total = np.bincount(index.ravel(), mass)
     labels = np.clip(np.bincount(index.ravel(), mass * y) / total, 0, 1)
     return Problem(distinct, labels, total / total.sum(), hidden, bound)
-
-
-def _draw_array(draw: st.DrawFn, values: st.SearchStrategy[float], size: int) -> Array:
-    return np.array([draw(values) for _ in range(size)])
 
 
 def _size(x: Array, hidden: int) -> int:

@@ -130,9 +130,9 @@ def _failures(case: Case, setting: Setting) -> int:
 
 
 def _spread_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
-    # Early successes give the bias, and any rule for sigma, something to work on.
-    for d, successes, failures in ((2, 200, 2500), (6, 0, 2500), (1, 0, round(12_000 * effort))):
-        case = cube(random, d, failures + WAIT, 2.0) | script([0.01] * successes)
+    # Early successes, small and large, give the bias and any rule for sigma something to work on.
+    for d, successes, failures in ((2, 100, 2500), (6, 0, 2500), (1, 0, round(12_000 * effort))):
+        case = cube(random, d, failures + WAIT, 2.0) | script([0.01, 2.0] * successes)
         yield case | {"failures": failures}
 
 

@@ -87,7 +87,7 @@ MOVES = search_check(
     _obeys_the_paper,
     Scripted,
     _scripts([0.0], ["worse", 0.01, 0.01, 0.0, 1e-13, "nan"]),
-    examples=50,
+    examples=100,
 )
 SWITCHING = search_check(
     _obeys_the_paper,
@@ -103,7 +103,7 @@ SWITCHING = search_check(
             (0.01, 1e-8, 1e-5, 0.05),
         ),
     ),
-    examples=120,
+    examples=200,
 )
 STOPPING = search_check(
     _obeys_the_paper,
@@ -112,6 +112,6 @@ STOPPING = search_check(
         _scripts(_EM_GAINS, _TRIAL_GAINS),
         _thresholds((0.25, 0.1, 0.1, 0.01), (1.4e-8, 1e-8, 1e-8, 0.01), (0.37, 0.1, 0.2, 0.3)),
     ),
-    examples=50,
+    examples=100,
 )
 EM_COUNT = search_check(_counts_em_steps, Landscape.of, planned=_few_gains_left)

@@ -1,4 +1,4 @@
-"""In log space, with an exact M-step. The searches evaluate all they might need, and return lists."""
+"""In log space, with an exact M-step. The searches evaluate eagerly, and return lists."""
 
 from typing import Any
 
