@@ -125,6 +125,7 @@ def test_restarts_are_drawn_as_asked(plain, start, spread):
     assert_allclose([np.mean(seen[2:]), np.std(seen[2:])], [0, spread], atol=0.1 * spread)
 
 
+@pytest.mark.compiled
 def test_hrem_escapes_the_trap_in_which_em_stays():
     valley = Perceptron([[-1], [1], [3]], [0.9, 0.1, 0.6], hidden=1)
     trapped = [-9.0, 4.0, 0.0, 1.0]
