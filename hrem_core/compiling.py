@@ -22,6 +22,7 @@ def compiled_folder() -> Path:
     digest.update(version("numba").encode())
     for source in sorted(package.rglob("*.py")):
         digest.update(source.read_bytes())
+        digest.update(b"%d" % source.stat().st_mtime_ns)  # by which older Numba decides
     return cache_folder() / "numba" / digest.hexdigest()[:16]
 
 

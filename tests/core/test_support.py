@@ -1,5 +1,6 @@
 """Loading users' code, writing files, and the cache."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -109,6 +110,7 @@ def test_an_edit_to_any_source_leaves_the_compiled_code_behind(tmp_path, monkeyp
     folders = []
     for text in ("a", "b", "a"):
         (tmp_path / "deep" / "callee.py").write_text(text)
+        os.utime(tmp_path / "deep" / "callee.py", (0, 0))
         folders.append(compiling.compiled_folder.__wrapped__())
     assert folders[0] == folders[2] != folders[1] and cache_folder() in folders[0].parents
 

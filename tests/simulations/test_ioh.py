@@ -23,8 +23,10 @@ def test_each_run_begins_at_pass_one_exactly_once(exported):
     assert sum(line.startswith("1 ") for line in lines) == len(results.runs)
 
 
+@pytest.mark.libraries
 def test_iohinspector_reads_back_every_run_and_its_success(exported):
-    iohinspector = pytest.importorskip("iohinspector")
+    import iohinspector
+
     results, path = exported
     manager = iohinspector.DataManager()
     manager.add_folder(str(path))
