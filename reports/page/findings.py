@@ -148,6 +148,10 @@ def _cost(results: Results) -> Iterator[Finding]:
     detail += listed((f"{label} {amount(mean)}" for label, mean in finite.items()), 12) + "."
     if len(never):
         detail += f" There is no figure for {listed(never)}: a problem had no success."
+    if any(a.name == "hrem-plus" for a in results.algorithms.values()) and any(
+        problem.kind == "certified" for problem in results.problems.values()
+    ):
+        detail += " Both hrem-plus and the peers were tuned on the catalogue's problems."
     tied = finite.index[finite == finite.iloc[0]]
     yield Finding(f"{listed(tied)} spent the fewest passes for each success.", detail, "cost")
 
