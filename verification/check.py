@@ -64,12 +64,15 @@ def blaming(name: str) -> Iterator[None]:
     except Finding:
         raise
     except BaseException as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if Path(__file__).parent not in Path(f.filename).parents]
+        # The last line of their own file says more than one deep inside a library.
+        lines = [f for f in theirs if f.filename == theirs[0].filename]
+        place = f" ({Path(lines[-1].filename).name}, line {lines[-1].lineno})" if lines else ""
         cause = traceback.format_exception_only(error)[-1].strip()[:500]
         if isinstance(error, SystemExit):
             cause = f"SystemExit: it called sys.exit({error.code!r:.100})"
-        raise Violation(f"{name} raised {cause} ({place})", "a result", cause) from error
+        raise Violation(f"{name} raised {cause}{place}", "a result", cause) from error
 
 
 def _text(value: Any) -> str:

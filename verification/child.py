@@ -113,7 +113,7 @@ class Child:
             cause = f"crashed with signal {-code} ({signal.strsignal(-code)})"
         self._readers[1].join(1.0)
         output = " ".join(self._last_output.decode(errors="replace").split())
-        return f"{cause}; its last output: {output[-300:]}" if output else cause
+        return f"{cause}; its last output: {output}" if output else cause
 
     def _read(self) -> None:
         assert self._process.stdout
@@ -128,4 +128,4 @@ class Child:
         with self._process.stderr as stream:
             while chunk := os.read(stream.fileno(), 1 << 16):
                 self._printed += len(chunk)
-                self._last_output = (self._last_output + chunk)[-1000:]
+                self._last_output = (self._last_output + chunk)[-800:]

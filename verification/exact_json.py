@@ -44,7 +44,7 @@ def decode(value: Any) -> Any:
             return tuple(decode(items))
         case {"$array": data, "dtype": str(dtype), "shape": list(shape)} if dtype in _DTYPES:
             try:
-                return np.array(data, dtype=dtype).reshape(shape)[()]
+                return np.array(data, dtype=dtype).reshape([int(n) for n in shape])[()]
             except (TypeError, ValueError, OverflowError) as error:
                 raise ValueError(f"not a {dtype} array of shape {shape}: {error}") from None
     if any(key.startswith("$") for key in value):

@@ -25,6 +25,11 @@ class _Stop(BaseException):
     """Leaves Hypothesis at once."""
 
 
+def _clocks() -> tuple[float, float]:
+    """CPU time, and a slowed wall clock for work that is done in another process."""
+    return time.process_time(), time.monotonic() / 4
+
+
 class Hunt:
     """One check's run on one implementation."""
 
@@ -86,7 +91,7 @@ class Hunt:
         self._try(encoded)
 
     def _try_drawn(self, cases: Any, random: Random, effort: float) -> None:
-        stop_shrinking = float("inf")
+        deadlines = [float("inf")] * 2
         escaped: list[Exception] = []
 
         @hypothesis.seed(random.getrandbits(64))
@@ -104,15 +109,16 @@ class Hunt:
         )
         @hypothesis.given(cases)
         def holds(case: Any) -> None:
-            nonlocal stop_shrinking
-            if time.process_time() > stop_shrinking:
+            began = _clocks()
+            if any(now > deadline for now, deadline in zip(began, deadlines, strict=True)):
                 raise _Stop
             encoded = exact_json.encode(case)
-            began = time.process_time()
             try:
                 self._try(encoded)
             except _Failed:
-                stop_shrinking = min(stop_shrinking, began + self.check.shrink_seconds * effort)
+                deadlines[:] = min(
+                    deadlines, [t + self.check.shrink_seconds * effort for t in began]
+                )
                 raise
             except Exception as error:  # not the candidate's, so nothing to shrink
                 escaped.append(error)

@@ -71,7 +71,7 @@ class Session:
         # A function that has hung is already at fault: its other checks need not wait as long.
         timeout = self._timeout
         if info.needs in self._hung:
-            timeout = min(timeout, max(2.0, timeout / 10))
+            timeout = min(timeout, max(1.0, timeout / 10))
         output_limit = OUTPUT_LIMIT * max(1.0, request.get("effort", 1.0))
         began, fields = time.monotonic(), dict[str, Any]()
         child.send(id=info.id, needs=info.needs, **request)

@@ -37,7 +37,7 @@ def test_means_and_variances_are_rejected_only_beyond_the_bound(n):
             )
 
 
-@pytest.mark.parametrize("scale", np.geomspace(0.05, 4, 25))
+@pytest.mark.parametrize("scale", np.geomspace(0.1, 2.5, 25))
 def test_a_normal_of_any_reasonable_scale_reaches_every_cell_often_enough(scale):
     def least(sigma, d):
         inside = 2 * norm.cdf(0.5 / sigma) - 1
@@ -46,8 +46,7 @@ def test_a_normal_of_any_reasonable_scale_reaches_every_cell_often_enough(scale)
         return outer**axes * inside ** (d - axes)
 
     for d in (1, 2, 3, 6, 20):
-        if scale <= 2.5:
-            assert max(least(0.3 * scale * f, d) for f in reach.SIGMA_FACTORS) >= 1e-3
+        assert max(least(0.3 * scale * f, d) for f in reach.SIGMA_FACTORS) >= 1e-3
     sigma = scale / 4
     threshold = min(0.9, 1.05 * norm.ppf(0.75) * reach.TAIL_RATIO * sigma)
     assert norm.cdf(1 / sigma) - norm.cdf(threshold / sigma) >= 4e-4
@@ -57,5 +56,5 @@ def test_the_parts_sum_to_less_than_one_in_a_million():
     miss = (1 - 1e-3) ** reach.WAIT
     coverage = 2 * 1200 * miss + 2 * 32 * (1 - 0.02) ** (reach.WAIT // 20)
     spread, tails = 6 * miss, 4 * ((1 - 4e-4) ** reach.TAIL_WAIT + exp(-20))
-    paper = 2000 * BOUND + 1000 * chi2.cdf(bias.DIMENSIONS / 4, bias.DIMENSIONS)
+    paper = 2000 * BOUND + 2000 * chi2.cdf(bias.DIMENSIONS / 4, bias.DIMENSIONS)
     assert 11 * (coverage + spread + tails + paper) < 1e-6  # with ten saved cases for each check

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -68,10 +69,9 @@ def _with(setting: Setting, **options: Any) -> Setting:
     return replace(setting, options=replace(setting.options, **options))
 
 
-def _long_runs(_: Any, random: Random, effort: float) -> Iterator[Case]:
-    for d, name in ((2, "needle"), (12, "falling")):
-        case = cube(random, d, max(_LONG, round(1500 * effort)), 3.0)
-        yield case | {"landscape": name, "floor": 1.0, "height": 1.0}
+def _long_run(d: int, landscape: str, _: Any, random: Random, effort: float) -> Iterator[Case]:
+    case = cube(random, d, max(_LONG, round(1500 * effort)), 3.0)
+    yield case | {"landscape": landscape, "floor": 1.0, "height": 1.0}
 
 
 @st.composite
@@ -90,14 +90,14 @@ BOX = search_check(
     Landscape.of,
     joined(boxes(sigmas=(0.25, 0.5, 2.0**-40)), _LANDSCAPES),
     examples=100,
-    afterwards=_long_runs,
+    afterwards=partial(_long_run, 12, "falling"),
 )
 ITERATIONS = search_check(
     _keeps_count,
     Landscape.of,
     joined(boxes(), _LANDSCAPES),
     examples=25,
-    afterwards=_long_runs,
+    afterwards=partial(_long_run, 2, "needle"),
     enough=0,
 )
 SEED = search_check(

@@ -24,7 +24,7 @@ def array(case: Case, key: str, shape: tuple[int, ...], least: Any, most: Any) -
     if values.ndim != len(shape) or not all(0 < n <= 1000 and m in (0, n) for n, m in lengths):
         raise ValueError(f"{key} has the wrong shape, {values.shape}")
     if not np.all((least <= values) & (values <= most)):
-        raise ValueError(f"{key} is out of range")
+        raise ValueError(f"{key} holds a value that is out of range, or is no number")
     return values
 
 

@@ -92,9 +92,25 @@ def varied(_: Any, random: Random, effort: float) -> Iterator[Case]:
             fitted = oracle.predict(w, problem).clip(0, 1)
             problem.y[:] = fitted if labels == "fitted" else problem.y.round()
         yield {"w": w, **vars(problem)}
+    for scale in (0.1, 0.1, 3, 10) * max(1, round(3 * effort)):
+        yield _most_curved(rng, scale)
     for rows, n, hidden in [(20, 2, 4), (70, 5, 5), (300, 9, 2), (9, 1, 7)] * max(1, int(effort)):
         problem = random_problem(rng, rows, n, hidden, 10.0)
         yield {"w": rng.uniform(-2, 2, _size(problem.x, hidden)).round(2), **vars(problem)}
+
+
+def _most_curved(rng: np.random.Generator, scale: float) -> Case:
+    """Where the curvature reaches its bound C, so that any step above 2 / C overshoots."""
+    hidden = 4 if scale < 1 else 1
+    problem = random_problem(rng, 5, 2, hidden, 10.0)
+    problem.x[:] *= scale
+    units, output = np.zeros((hidden, 3)), np.zeros(hidden + 1)
+    if scale < 1:  # in the output unit, when it is undecided and all hidden units are on
+        units[:, 0] = 8
+    else:  # in a hidden unit, when it is undecided and the output copies it
+        output[:] = -5, 10
+    problem.y[:] = 0.4 + problem.y / 4
+    return {"w": np.append(units, output), **vars(problem)}
 
 
 def random_problem(
