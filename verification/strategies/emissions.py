@@ -10,11 +10,11 @@ from math import floor, log10
 from typing import Any, TypeAlias
 
 import numpy as np
-from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from hrem_core.contract import Array
 from hrem_core.errors import unknown_name
+from verification.strategies.choices import Choices
 from verification.strategies.ranges import Span, magnitudes
 
 Arrays: TypeAlias = dict[str, Any]
@@ -61,7 +61,7 @@ class Emission:
     """`make(layout, units)` gives the data's rows and the components' parameters."""
 
     make: Callable[[Layout, Any], tuple[Any, Arrays]]
-    units: st.SearchStrategy[Any]
+    units: Callable[[Choices], Any]
     has_matrices: bool = False
 
 
@@ -73,10 +73,11 @@ def gaussian(covariance: str, scale: Span, offset: Span) -> Emission:
     scales = sorted(magnitudes("scale", scale), key=lambda value: abs(log10(value)))
     offsets = magnitudes("offset", offset, allow_zero=True)
 
-    def place(scale: float, remoteness: int) -> tuple[float, float]:
+    def place(choose: Choices) -> tuple[float, float]:
         """A third of the cases lie at the nearest offset and a third at the farthest."""
+        scale = choose.among(scales)
         allowed = [value for value in offsets if value <= 1.01 * FARTHEST * scale] or offsets[:1]
-        return scale, allowed[round(np.clip(remoteness / 8 - 1, 0, 1) * (len(allowed) - 1))]
+        return scale, choose.among(sorted(allowed + len(allowed) * [allowed[0], allowed[-1]]))
 
     def make(layout: Layout, units: tuple[float, float]) -> tuple[Array, Arrays]:
         x, means = (np.round(part, 1) for part in layout.clusters())
@@ -97,8 +98,7 @@ def gaussian(covariance: str, scale: Span, offset: Span) -> Emission:
         }
         return x, {"means": means, **spread[covariance]}
 
-    units = st.builds(place, st.sampled_from(scales), st.integers(0, 24))
-    return Emission(make, units, has_matrices=covariance in ("full", "tied"))
+    return Emission(make, place, has_matrices=covariance in ("full", "tied"))
 
 
 def poisson(rate: Span) -> Emission:
@@ -113,7 +113,8 @@ def poisson(rate: Span) -> Emission:
             x[layout.rows % 3 == 0, 0] = top + far * np.sqrt(top) + far**2 / 8
         return np.round(x).astype(np.int64), {"rates": rates}
 
-    return Emission(make, st.sampled_from(magnitudes("rate", rate)))
+    levels = magnitudes("rate", rate)
+    return Emission(make, lambda choose: choose.among(levels))
 
 
 def bernoulli() -> Emission:
@@ -126,7 +127,7 @@ def bernoulli() -> Emission:
         x = x[layout.rows, : layout.features].astype(np.int64)
         return x, {"probabilities": layout.cut(start)}
 
-    return Emission(make, st.none())
+    return Emission(make, lambda _: None)
 
 
 def _covariances(layout: Layout, covariance: str) -> Array:

@@ -2,7 +2,6 @@
 fills in the numbers. So cases are well-posed, and shrink in few calls of a slow subject."""
 
 from collections.abc import Callable
-from itertools import islice
 from math import ceil, log10, prod
 from typing import NamedTuple
 
@@ -13,12 +12,12 @@ from numpy.typing import NDArray
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
 from verification.strategies import emissions
+from verification.strategies.choices import Choices, choices
 from verification.strategies.emissions import Arrays, Emission, Layout
 from verification.strategies.ranges import Count, Span, counts, magnitudes
 
 ROWS, SCALE, OFFSET, RATE, RARE = (2, 40), (1e-3, 1e3), (0.0, 1e9), (1.0, 1e3), (1e-6, 1e-2)
 SAMPLE_WEIGHTS = (0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 10.0)
-MOST_PICKS = 40  # past this many rows, each pick stands for a block of them
 
 
 class Case(NamedTuple):
@@ -81,7 +80,7 @@ def hidden_markov_models(
     *,
     states: Count = (1, 3),
     components: Count | None = None,
-    sequences: Count = (2, 4),
+    sequences: Count = (2, 3),
     features: Count = (1, 3),
     rows: Count = ROWS,
     scale: Span = SCALE,
@@ -128,16 +127,17 @@ def _cases(
         raise InputError(f"{heights[-1]} rows are too few for {sequences} unequal sequences")
     most = (heights[-1], prod(size[-1] for size in sizes), widths[-1])
 
-    @st.composite
-    def cases(draw: st.DrawFn) -> Case:
-        shape = tuple(draw(st.sampled_from(size)) for size in sizes)
-        width, parts = draw(st.sampled_from(widths)), draw(st.sampled_from(splits))
-        units = draw(emission.units)
-        start = draw(st.sampled_from(["plain", "strained", "rare"][: 3 if rarities else 2]))
-        rarity = draw(st.sampled_from(rarities or [0.0])) * (start == "rare")
-        seed = draw(st.integers(0, 4095))
+    def case(choose: Choices) -> Case:
+        shape = tuple(choose.among(size) for size in sizes)
+        width, parts = choose.among(widths), choose.among(splits)
         needed = prod(shape) * (width + 1 if emission.has_matrices else 2)
-        picked = _pick_rows(draw, max(heights[0], needed, parts * (parts + 1) // 2), heights[-1])
+        least = min(max(heights[0], needed, parts * (parts + 1) // 2), heights[-1])
+        count = max(least, choose.among(heights))
+        units = emission.units(choose)
+        start = choose.among(["plain", "strained", "rare"][: 3 if rarities else 2])
+        rarity = choose.among(rarities or [0.0]) * (start == "rare")
+        seed = [choose.among(range(256)) for _ in range(2)]
+        picked = choose.rows(count, least)
 
         streams = iter(np.random.default_rng(seed).spawn(5))
         layout = Layout(next(streams), most, picked, shape, width, distance, start)
@@ -154,19 +154,7 @@ def _cases(
             data["sample_weight"] = weights[picked] if sequences is None else weights[:parts]
         return Case(params, data)
 
-    return cases()
-
-
-def _pick_rows(draw: st.DrawFn, least: int, most: int) -> NDArray[np.intp]:
-    """One draw a row, so that shrinking can delete any of them; `st.lists` runs too short."""
-    blocks = np.array_split(np.arange(most), min(most, MOST_PICKS))
-    picked: set[int] = set()
-    for _ in range(2 * len(blocks) if least < most else 0):
-        if not (pick := draw(st.integers(0, len(blocks)))):
-            break
-        picked.update(blocks[pick - 1])
-    others = (row for row in range(most) if row not in picked)
-    return np.sort([*picked, *islice(others, max(0, least - len(picked)))])
+    return choices().map(case)
 
 
 def _probabilities(rng: np.random.Generator, shape: tuple[int, ...], rarity: float) -> Array:

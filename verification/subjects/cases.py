@@ -71,6 +71,12 @@ def as_case(pair: Any) -> SubjectCase:
     return {"params": {key: np.array(value)[()] for key, value in params.items()}, "data": {**data}}
 
 
+def outline(case: SubjectCase) -> str:
+    """The names in a case, and the parameters' numbers of axes."""
+    params = sorted(f"{key} ({value.ndim}-D)" for key, value in case["params"].items())
+    return f"{', '.join(params)} on {', '.join(sorted(case['data']))}"
+
+
 def _kind(value: Any) -> str:
     length = f" of {len(value)} items" if isinstance(value, tuple | list) else ""
     return f"a value of type {type(value).__name__}{length}"

@@ -22,9 +22,9 @@ VANISHED = 1e-6
 def explains(
     subject: Subject, start: Arrays, before: Arrays, after: Arrays, data: Arrays, broke: bool
 ) -> bool:
-    """Whether a collapse explains a step that `broke` (no usable result) or raised the objective."""
+    """Whether a collapse explains a step that `broke` (gave nothing usable), or that rose."""
     # A NaN is no evidence of a collapse, whatever a comparison with it says.
-    after = {key: np.where(np.isnan(value), before[key], value)[()] for key, value in after.items()}
+    after = {key: np.where(np.isnan(after[key]), before[key], after[key]) for key in after}
     try:
         if subject.calls_degenerate(after, data):
             return True
@@ -43,9 +43,9 @@ def explains(
 
 def _has_vanished(first: Array, last: Array, spread: float) -> bool:
     """For an unknown model: whether what may be a variance or a precision has run away."""
-    if simplex_axes(first) or not np.isfinite(last).all():
+    if _is_distribution(first, last) or not np.isfinite(last).all():
         return False
-    if is_symmetric(first) and np.linalg.eigvalsh(first).min() > 0:
+    if is_symmetric(first) and is_symmetric(last) and np.linalg.eigvalsh(first).min() > 0:
         lowest, highest = np.linalg.eigvalsh(last)[..., [0, -1]].T
         if np.any(np.abs(lowest) < VANISHED * highest):
             return True
@@ -59,8 +59,13 @@ def _has_vanished(first: Array, last: Array, spread: float) -> bool:
 def _is_at_edge(first: Array, last: Array) -> bool:
     """Whether a probability has reached 0 or 1, or a logarithm or inverse has gone infinite."""
     inside = (first > 0) & (first < 1)
-    at_one = np.abs(last - 1) < (0 if simplex_axes(first) else 1e-14)
+    at_one = np.abs(last - 1) < (0 if _is_distribution(first, last) else 1e-14)
     return bool(np.any(np.isinf(last) | (inside & ((np.abs(last) < 1e-100) | at_one))))
+
+
+def _is_distribution(first: Array, last: Array) -> bool:
+    """The start alone does not tell: the rows of an identity matrix sum to 1."""
+    return bool(simplex_axes(first) and simplex_axes(last))
 
 
 def _float_arrays(value: Any) -> Iterator[Array]:

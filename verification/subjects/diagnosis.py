@@ -81,8 +81,8 @@ def _by_symmetry(subject: Subject, params: Arrays, data: Arrays, remedy: str) ->
             f"wrong count, or {remedy}."
         )
     return (
-        "This is likely a true error: a fixed prior or regulariser would make the step depend "
-        "on the amount of data or on its units, and it does not."
+        "This is likely a true error, unless the step keeps a bound that `feasible` does not "
+        "state: a prior would make it depend on the data's amount or units, and it does not."
     )
 
 

@@ -59,7 +59,9 @@ def feasible_moves(
         curve = partial(_alone, value)
     for position in np.random.default_rng(0).permutation(len(indices))[:most]:
         move = Move(params, key, indices[position], curve)
-        if is_feasible(move.by(WIDE)) or is_feasible(move.by(-WIDE)):
+        sides = sum(is_feasible(move.by(side)) for side in (WIDE, -WIDE))
+        # Only a covariance has room on both sides of 0; other arrays can be symmetric by chance.
+        if sides > (curve.func is _symmetric and move.index[-1] != move.index[-2]):
             yield move
 
 

@@ -4,6 +4,7 @@ A sound step can rest on a saddle, and can crawl. So a move counts only if the o
 proportion to it, at a point that the step leaves unchanged to twelve digits.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from verification.subjects.moves import Move, feasible_moves
 from verification.subjects.trajectory import Point, Trajectory, check, shown, size
 
 MOST_STEPS = 120
+MOST_SECONDS = 3.0  # of CPU time to settle in, so that a slow subject is not taken for a hung one
 MOST_MOVES = 12  # of each array
 NEARLY = 1e-10  # of 1 + |objective|: a step that gains less has settled enough for a first look
 GAIN = 1e-7  # of 1 + |objective|: what a move must gain to count
@@ -28,7 +30,10 @@ def judge(trajectory: Trajectory) -> None:
     """Look once the objective has settled; before accusing, wait until the parameters have too."""
     subject = trajectory.subject
     if not subject.is_ready and "feasible" not in subject.functions:
-        raise Skipped("feasible moves cannot be known: the subject defines no `feasible`")
+        raise Skipped(
+            "feasible moves cannot be known: the subject defines no `feasible` (after a `map` of "
+            "a ready strategy, import it from verification.strategies)"
+        )
     point = trajectory.first()
     for has_settled in (_is_nearly_settled, trajectory.is_at_rest):
         point = _settle(trajectory, point, has_settled)
@@ -58,7 +63,10 @@ def _is_nearly_settled(before: Point, after: Point) -> bool:
 
 def _settle(trajectory: Trajectory, point: Point, done: Callable[[Point, Point], bool]) -> Point:
     """Step until two steps in a row satisfy `done`, leaping ahead when progress is slow."""
+    deadline = time.process_time() + MOST_SECONDS
     for _ in range(MOST_STEPS // 3):
+        if time.process_time() > deadline:
+            break
         first = trajectory.advance(point)
         second = trajectory.advance(first)
         third = trajectory.advance(second)
@@ -76,7 +84,7 @@ def _leap(trajectory: Trajectory, *points: Point) -> Point:
     pace = {key: b[key] - a[key] for key in keys}
     bend = {key: c[key] - b[key] - pace[key] for key in keys}
     norms = [sum(np.sum((part[key] / size(c[key])) ** 2) for key in keys) for part in (pace, bend)]
-    reach = min(np.sqrt(np.divide(*norms)), 1e3)
+    reach = min(np.sqrt(np.divide(norms[0], norms[1])), 1e3)
     while reach > 1.5:
         ahead = {key: a[key] + 2 * reach * pace[key] + reach**2 * bend[key] for key in keys}
         leap = replace(last, params=last.params | ahead)

@@ -15,7 +15,7 @@ from verification.check import NotJudged, Violation, blaming
 from verification.strategies import rules
 from verification.strategies.emissions import Arrays
 from verification.strategies.families import Case
-from verification.subjects.cases import as_case, sample, strategy_of
+from verification.subjects.cases import as_case, outline, sample, strategy_of
 
 REQUIRED, OPTIONAL = ("step", "objective"), ("penalty", "feasible", "degenerate")
 
@@ -37,6 +37,7 @@ class Subject:
     is_ready: bool  # its cases are a ready family's, whose rules hold beside its own
     fixed: frozenset[str]  # parameters that it declares not to estimate
     constant: frozenset[str]  # single numbers that are the same in every start
+    outline: str | None  # of its cases, if they are all alike
 
     def step(self, params: Arrays, data: Arrays) -> Arrays:
         """The next parameters, with the names and shapes of the present ones."""
@@ -72,7 +73,7 @@ class Subject:
 
     def _ask(self, name: str, params: Arrays, data: Arrays) -> bool:
         answer = self._call(name, params, data)
-        if not isinstance(answer, int | np.bool_ | np.integer):
+        if not isinstance(answer, int | np.generic | np.ndarray) or np.size(answer) != 1:
             raise InputError(f"{name} returned {answer!r:.100}, not True or False")
         return bool(answer)
 
@@ -108,7 +109,9 @@ def load(module: Any) -> Subject:
         if value.ndim == 0 and all(np.array_equal(start.get(key, ()), value) for start in starts)
     )
     errors, fixed = _collapse_errors(module), _fixed(module, starts)
-    return Subject(own, strategy.map(as_case), errors, is_ready, fixed, constant)
+    outlines = set(map(outline, cases))
+    common = outlines.pop() if len(outlines) == 1 else None
+    return Subject(own, strategy.map(as_case), errors, is_ready, fixed, constant, common)
 
 
 def _like(before: Any, after: Any, key: str) -> Any:

@@ -10,10 +10,10 @@ from verification.check import Check, NotJudged, Violation
 from verification.strategies import rules
 from verification.strategies.emissions import Arrays
 from verification.subjects import collapse
-from verification.subjects.cases import SubjectCase, as_case
+from verification.subjects.cases import SubjectCase, as_case, outline
 from verification.subjects.subject import Collapsed, Subject
 
-EARLY = 10  # a fit that collapses within this many steps counts as collapsed, not as judged
+EARLY = 5  # a fit that collapses within this many steps counts as collapsed, not as judged
 AT_REST = 1e-12  # a step that changes no array by more than this share of it is rounding
 
 
@@ -92,7 +92,7 @@ class Trajectory:
             try:
                 point = self.advance(before)
             except Collapsed:
-                if before.steps <= EARLY:
+                if before.steps < EARLY:
                     raise
                 return
             yield point
@@ -114,7 +114,10 @@ def check(judge: Callable[[Trajectory], None], examples: int, enough: float = 0.
         return as_case((case["params"], case["data"]))
 
     def validate(subject: Subject, case: SubjectCase) -> None:
-        if (case := read(case)) and subject.is_ready:
+        case = read(case)
+        if subject.outline not in (None, outline(case)):
+            raise ValueError(f"it has {outline(case)}, and the subject takes {subject.outline}")
+        if subject.is_ready:
             rules.degenerate(**case)
 
     return Check(

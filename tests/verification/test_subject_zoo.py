@@ -1,0 +1,34 @@
+"""Subjects with known verdicts, through the public functions."""
+
+from pathlib import Path
+
+import pytest
+
+from verification import exact_json, exit_status, replay, verify
+from verification.zoo.subjects import CORRECT, FAULTS
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "subjects" / "numpy_mixture.py"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FAULTS)
+def test_each_fault_is_caught(name, tmp_path):
+    fault = FAULTS[name]
+    [result] = verify(fault.write(EXAMPLE, tmp_path), only=fault.check, out=None)
+    assert result.status == "failed"
+    assert " raised " not in result.message.replace("raised the objective", "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CORRECT)
+def test_no_correct_subject_is_accused(name, tmp_path):
+    results = verify(CORRECT[name].write(EXAMPLE, tmp_path), profile="quick", out=None, jobs=1)
+    assert exit_status(results) == 0, results
+
+
+def test_a_failure_shrinks_and_replays_until_it_is_mended(tmp_path):
+    faulty = FAULTS["weights-not-in-step"].write(EXAMPLE, tmp_path)
+    [result] = verify(faulty, only="subject.monotone", out=tmp_path)
+    assert exact_json.decode(result.case)["data"]["x"].size <= 6
+    assert replay(result.counterexample).message == result.message
+    assert replay(result.counterexample, EXAMPLE).status != "failed"
