@@ -129,7 +129,8 @@ STILL = {"step": lambda p, d: p}
         ({"step": lambda p, d: {"t": (p["t"] + 2.99) / 2}}, "failed"),
         ({**STILL}, "failed"),
         ({**STILL, "feasible": None}, "skipped"),
-        ({**STILL, "fixed": ["t"]}, "inconclusive"),
+        ({**STILL, "fixed": ["t"]}, "skipped"),
+        ({**STILL, "feasible": lambda p, d: np.isclose(p["t"], 2)}, "skipped"),
         ({**STILL, "feasible": lambda p, d: p["t"] <= 2}, "passed"),  # a boundary
         ({**STILL, "objective": lambda p, d: -((p["t"][0] - 2) ** 2)}, "passed"),  # a summit
         ({**STILL, "objective": lambda p, d: 1e6 * (p["t"][0] - 2) ** 3}, "passed"),  # a ledge

@@ -5,12 +5,13 @@ not decide the matter alone.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hrem_core.contract import Array
-from verification.check import Violation
+from verification.check import NotJudged, Violation
 from verification.strategies import rules
 from verification.strategies.emissions import Arrays
 from verification.subjects.moves import is_symmetric, simplex_axes
@@ -25,11 +26,12 @@ def explains(
     """Whether a collapse explains a step that `broke` (gave nothing usable), or that rose."""
     # A NaN is no evidence of a collapse, whatever a comparison with it says.
     after = {key: np.where(np.isnan(after[key]), before[key], after[key]) for key in after}
-    try:
+    with suppress(Violation, NotJudged):
+        if _drops_data(subject, before, after, data):
+            return False
+    with suppress(Violation):  # it need not cope with what a broken step returns
         if subject.calls_degenerate(after, data):
             return True
-    except Violation:  # it need not cope with what a broken step returns
-        pass
     if subject.is_ready:
         return (broke or rules.is_narrow(after, data)) and rules.is_collapsing(before, data)
     pairs = [(start[key], after[key]) for key in start if after[key].dtype.kind == "f"]
@@ -39,6 +41,15 @@ def explains(
         _has_vanished(first, last, spread) or (broke and _is_at_edge(first, last))
         for first, last in pairs
     )
+
+
+def _drops_data(subject: Subject, before: Arrays, after: Arrays, data: Arrays) -> bool:
+    """Whether the step zeroed a probability that the objective needed: rare, and not empty."""
+    zeroed = {
+        key: value * (after[key] != 0) for key, value in before.items() if simplex_axes(value)
+    }
+    value = subject.value(before, data)
+    return 1e-8 * (1 + abs(value)) < subject.value(before | zeroed, data) - value < np.inf
 
 
 def _has_vanished(first: Array, last: Array, spread: float) -> bool:

@@ -12,10 +12,12 @@ from functools import partial
 
 import numpy as np
 
+from hrem_core.contract import Array
 from verification.check import NotJudged, Skipped, Violation
 from verification.strategies.emissions import Arrays
 from verification.subjects.diagnosis import diagnose
 from verification.subjects.moves import Move, feasible_moves
+from verification.subjects.subject import Subject
 from verification.subjects.trajectory import Point, Trajectory, check, shown, size
 
 MOST_STEPS = 120
@@ -38,7 +40,9 @@ def judge(trajectory: Trajectory) -> None:
     for has_settled in (_is_nearly_settled, trajectory.is_at_rest):
         point = _settle(trajectory, point, has_settled)
         trajectory.require_healthy(point.params)
-        slopes = (_downhill(trajectory, point, move) for move in _moves(trajectory, point))
+        if not (moves := _moves(trajectory, point.params)):
+            raise _without_moves(subject)
+        slopes = (_downhill(trajectory, point, move) for move in moves)
         if not (found := next(filter(None, slopes), None)):
             return
     trajectory.excuse_collapse(point.params, point.params)
@@ -102,18 +106,23 @@ def _keeps_signs(before: Arrays, after: Arrays) -> bool:
     return all(after[key].min() >= 0 for key in before if before[key].min() >= 0)
 
 
-def _moves(trajectory: Trajectory, point: Point) -> list[Move]:
-    subject, params = trajectory.subject, point.params
-    held = {key for key in subject.constant if params.get(key) == trajectory.start.get(key)}
-    moves = [
-        move
-        for key in params
-        if key not in subject.fixed | held
-        for move in feasible_moves(params, key, partial(_is_feasible, trajectory), MOST_MOVES)
-    ]
-    if not moves:
-        raise NotJudged("no feasible move was found")
-    return moves
+def _moves(trajectory: Trajectory, params: Arrays) -> list[Move]:
+    is_feasible = partial(_is_feasible, trajectory)
+    free = [key for key in params if not _is_fixed(trajectory.subject, key, params[key])]
+    return [move for key in free for move in feasible_moves(params, key, is_feasible, MOST_MOVES)]
+
+
+def _is_fixed(subject: Subject, key: str, value: Array) -> bool:
+    """Declared so, or a single number that every start has and no step has changed."""
+    starts = (case["params"].get(key, ()) for case in subject.samples)
+    is_constant = value.ndim == 0 and all(np.array_equal(start, value) for start in starts)
+    return is_constant or key in subject.fixed
+
+
+def _without_moves(subject: Subject) -> NotJudged | Skipped:
+    if any(_moves(Trajectory(subject, case), case["params"]) for case in subject.samples):
+        return NotJudged("no feasible move was found")
+    return Skipped("feasible moves cannot be known: none of the usual kinds is allowed")
 
 
 def _downhill(trajectory: Trajectory, point: Point, move: Move) -> tuple[Move, float, float] | None:

@@ -15,7 +15,7 @@ from verification.check import NotJudged, Violation, blaming
 from verification.strategies import rules
 from verification.strategies.emissions import Arrays
 from verification.strategies.families import Case
-from verification.subjects.cases import as_case, outline, sample, strategy_of
+from verification.subjects.cases import SubjectCase, as_case, sample, strategy_of
 
 REQUIRED, OPTIONAL = ("step", "objective"), ("penalty", "feasible", "degenerate")
 
@@ -36,8 +36,7 @@ class Subject:
     collapse_errors: tuple[type[BaseException], ...]
     is_ready: bool  # its cases are a ready family's, whose rules hold beside its own
     fixed: frozenset[str]  # parameters that it declares not to estimate
-    constant: frozenset[str]  # single numbers that are the same in every start
-    outline: str | None  # of its cases, if they are all alike
+    samples: list[SubjectCase]  # a few of its cases
 
     def step(self, params: Arrays, data: Arrays) -> Arrays:
         """The next parameters, with the names and shapes of the present ones."""
@@ -102,16 +101,8 @@ def load(module: Any) -> Subject:
     if own != given and not is_ready:
         _require_ready_names(cases)
         is_ready = True
-    starts = [case["params"] for case in cases]
-    constant = frozenset(
-        key
-        for key, value in starts[0].items()
-        if value.ndim == 0 and all(np.array_equal(start.get(key, ()), value) for start in starts)
-    )
-    errors, fixed = _collapse_errors(module), _fixed(module, starts)
-    outlines = set(map(outline, cases))
-    common = outlines.pop() if len(outlines) == 1 else None
-    return Subject(own, strategy.map(as_case), errors, is_ready, fixed, constant, common)
+    errors, fixed = _collapse_errors(module), _fixed(module, cases)
+    return Subject(own, strategy.map(as_case), errors, is_ready, fixed, cases)
 
 
 def _like(before: Any, after: Any, key: str) -> Any:
@@ -133,7 +124,7 @@ def _checked(name: str, function: Any) -> Callable[[Arrays, Arrays], Any]:
     return function
 
 
-def _require_ready_names(cases: list[dict[str, Arrays]]) -> None:
+def _require_ready_names(cases: list[SubjectCase]) -> None:
     try:
         for case in cases:
             rules.degenerate(**case)
@@ -152,10 +143,10 @@ def _collapse_errors(module: Any) -> tuple[type[BaseException], ...]:
     return errors
 
 
-def _fixed(module: Any, starts: list[Arrays]) -> frozenset[str]:
+def _fixed(module: Any, cases: list[SubjectCase]) -> frozenset[str]:
     given = getattr(module, "fixed", ())
     names = tuple(given) if isinstance(given, tuple | list | set) else (given,)
-    known = dict.fromkeys(key for start in starts for key in start)
+    known = dict.fromkeys(key for case in cases for key in case["params"])
     for name in map(str, names):
         if name not in known:
             raise unknown_name("parameter in `fixed`:", name[:100], known)

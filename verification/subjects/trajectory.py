@@ -115,8 +115,9 @@ def check(judge: Callable[[Trajectory], None], examples: int, enough: float = 0.
 
     def validate(subject: Subject, case: SubjectCase) -> None:
         case = read(case)
-        if subject.outline not in (None, outline(case)):
-            raise ValueError(f"it has {outline(case)}, and the subject takes {subject.outline}")
+        usual, *others = set(map(outline, subject.samples))
+        if not others and outline(case) != usual:
+            raise ValueError(f"it has {outline(case)}, and the subject takes {usual}")
         if subject.is_ready:
             rules.degenerate(**case)
 
