@@ -101,7 +101,6 @@ class Remote:
                 self._busy = kind == "yield"
                 yield kind, content
             elif kind == "error":
-                self._busy = False
                 raise Violation(f"{request['call']} reported an error: {content!s:.500}")
             else:
                 raise Violation(f"the program sent {kind!r} during {request['call']}")

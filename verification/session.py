@@ -85,6 +85,8 @@ class Session:
             self._idle.put(child)
         except Died as death:
             self._end(child)
+            if self._closed:  # we killed it
+                raise InputError("the run was stopped") from None
             if isinstance(death, Hung):
                 self._hung.add(info.needs)
             if not fields:

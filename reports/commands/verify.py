@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hrem_core.errors import InputError
-from verification.registry import DEFAULT_TIMEOUT, PROFILES
+from verification.registry import DEFAULT_TIMEOUT, PROFILES, select
 
 
 def add_target_arguments(parser: ArgumentParser, default: str) -> None:
@@ -50,6 +50,7 @@ def run(arguments: Namespace) -> int:
     for path in (arguments.json, arguments.junit):
         if path and path.is_dir():
             raise InputError(f"{path} is a folder, not a file to write")
+    select(arguments.only, arguments.premises_only)  # a bad id is refused before any notice
     if arguments.candidate is None and arguments.command is None and not is_cached():
         print("Compiling the reference, on this first use only.", file=sys.stderr)
     names = ("command", "premises_only", "only", "profile", "seed", "timeout", "out", "jobs")

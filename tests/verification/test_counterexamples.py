@@ -1,6 +1,8 @@
 """Counterexample files: exact, lasting, and safe to open."""
 
 import json
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
@@ -73,7 +75,6 @@ def test_a_file_saved_again_by_an_editor_holds_the_same_case(encoding, tmp_path)
         ('"candidate": "mine.py"', '"exec": "touch ran"', "never run"),
         ("10.0", "[" * 99 + "]" * 99, "at most 50 levels"),
         ("10.0", "[" * 99_999, "not valid JSON"),
-        ("10.0", " " * counterexamples.MAX_BYTES, "over the limit"),
         ("mine.py", "gone.py", "no such file: gone.py"),
     ],
     ids=lambda text: text[:12],
@@ -82,6 +83,17 @@ def test_a_bad_file_gets_its_cause(old, new, cause, tmp_path):
     (tmp_path / "c.json").write_text(STORED.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         replay(tmp_path / "c.json")
+
+
+def test_a_huge_file_is_refused_under_a_cap_on_memory(tmp_path):
+    with (tmp_path / "c.json").open("wb") as file:
+        file.truncate(4 << 30)  # sparse
+    script = (
+        "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (500 << 20,) * 2); "
+        "from reports.cli import main; sys.exit(main(['replay', 'c.json']))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, b"over the limit" in done.stderr) == (2, True)
 
 
 @QUICK

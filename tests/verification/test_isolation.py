@@ -113,10 +113,11 @@ def test_no_process_outlives_the_harness(ending, tmp_path):
     path = candidate(tmp_path, f"def kl(w, problem):\n    {note}\n    time.sleep(600)")
     script = (
         "import signal, verification; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        f"verification.verify({str(path)!r}, jobs=1, out=None)"
+        f"verification.verify({str(path)!r}, jobs=1, out={str(tmp_path / 'out')!r})"
     )
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as harness:
         started = eventually(lambda: pids.exists() and pids.read_text())
         harness.send_signal(ending)
     assert started
+    assert not (tmp_path / "out").exists(), "being stopped is no counterexample"
     assert eventually(lambda: all(map(is_gone, started.split())))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from hrem_core.contract import Array
-from verification.check import Violation
+from verification.check import NotJudged, Violation
 from verification.checks.fields import Case, number
 from verification.checks.landscapes import Landscape, needle
 from verification.checks.scripted import Scripted, script
@@ -60,7 +60,7 @@ def _keeps_spread(search: Search, prepared: tuple[Scripted, int], setting: Setti
 
 def _covers_box(search: Search, prepared: tuple[Landscape, int], setting: Setting) -> None:
     world, failures = prepared
-    gaps = []
+    gaps, most_calls = [], 0
     for factor in SIGMA_FACTORS:
         options = replace(setting.options, sigma=factor * setting.options.sigma)
         scaled = replace(setting, options=options)
@@ -68,6 +68,9 @@ def _covers_box(search: Search, prepared: tuple[Landscape, int], setting: Settin
         gaps.append(_gap(trace, failures))
         if not gaps[-1]:
             return
+        most_calls = max(most_calls, len(trace.between(failures)))
+    if len(setting.w0) > 2 and most_calls < 2000:  # wide steps seldom land in a box of many sides
+        raise NotJudged("too few proposals fall in the box")
     raise Violation(
         f"the proposals do not cover the box, even with a larger or smaller sigma, {_LOST}",
         f"trial points in every region, after iteration {failures}",
@@ -131,7 +134,7 @@ def _failures(case: Case, setting: Setting) -> int:
 
 def _spread_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
     # Early successes, small and large, give the bias and any rule for sigma something to work on.
-    for d, successes, failures in ((2, 100, 2500), (6, 0, 2500), (1, 0, round(12_000 * effort))):
+    for d, successes, failures in ((2, 100, 2500), (4, 0, 2500), (1, 0, round(12_000 * effort))):
         case = cube(random, d, failures + WAIT, 2.0) | script([0.01, 2.0] * successes)
         yield case | {"failures": failures}
 

@@ -21,7 +21,8 @@ def setting_of(case: Case) -> Setting:
     lower = array(case, "lower", (0,), -1e100, 1e100)
     upper = array(case, "upper", lower.shape, np.nextafter(lower, np.inf), 1e100)
     w0 = array(case, "w0", lower.shape, lower, upper)
-    seed, iterations = number(case, "seed", 0, 2**31 - 1), number(case, "iterations", 1, 1e6)
+    most = 1e6 / max(1, len(w0) / 10)  # every trial point is kept in memory
+    seed, iterations = number(case, "seed", 0, 2**31 - 1), number(case, "iterations", 1, most)
     given = {k: number(case, k, 0) for k in ("epsilon", "epsilon_prime", "gain") if k in case}
     options = Options(int(seed), int(iterations), number(case, "sigma", 1e-100), **given)
     if options.epsilon_prime < options.epsilon or options.gain >= 1:
