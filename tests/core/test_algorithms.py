@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hrem_core import Perceptron, Phase, run_em, run_em_restarts, run_hrem, run_solis_wets
+from hrem_core import (
+    Perceptron,
+    Phase,
+    reference,
+    run_em,
+    run_em_restarts,
+    run_hrem,
+    run_hrem_plus,
+    run_solis_wets,
+)
+from hrem_core.contract import Options
 
 
 def scripted(plain, values, **more):
@@ -131,3 +141,40 @@ def test_hrem_escapes_the_trap_in_which_em_stays():
     trapped = [-9.0, 4.0, 0.0, 1.0]
     assert_allclose(run_em(valley, trapped).value, 0.245503, atol=1e-5)
     assert run_hrem(valley, trapped, iterations=50_000).value < 0.0989329 + 1e-3
+
+
+def test_a_fall_of_exactly_the_threshold_is_no_stall(plain):
+    assert run_em(scripted(plain, [1e-13, 0.0, 0.0]), [8.0, 8.0]).iterations == 2
+    result = run_em_restarts(scripted(plain, [2, 1, 1]), [8, 8], iterations=2, epsilon_prime=1)
+    assert phases(result) == "EE"
+
+
+def test_em_may_move_along_a_flat_direction(plain):
+    assert list(run_em(plain(lambda w: 1.0), [8.0, 8.0]).w) == [4, 4]
+
+
+@pytest.mark.parametrize(("rise", "stop"), [(1e-9, "stalled"), (1.5e-9, "em-failed")])
+def test_near_zero_a_rise_of_1e_9_is_still_rounding(plain, rise, stop):
+    assert run_em(scripted(plain, [0.0, rise]), [8.0, 8.0]).stop == stop
+
+
+def test_the_reference_candidate_is_these_algorithms(xor, plain):
+    model, w = plain(nonnegative=True), np.array([3.0, 4.0])
+    box, options = (model.lower, model.upper), Options(seed=4, iterations=70, sigma=2.0)
+    given = {"seed": 4, "iterations": 70}
+    for points, result in (
+        (
+            reference.solis_wets(model.objective, w, *box, options),
+            run_solis_wets(model, w, sigma=2.0, **given),
+        ),
+        (
+            reference.hrem(model.objective, model.em_step, w, *box, options),
+            run_hrem(model, w, **given),
+        ),
+    ):
+        assert [point @ point for point in points] == list(result.trace[1:])
+    model.objective = lambda w: 1 + np.sin(5 * w).sum() / 3
+    points = reference.plus.hrem(model.objective, model.em_step, w, *box, options)
+    assert list(map(model.objective, points)) == list(run_hrem_plus(model, w, **given).trace[1:])
+    assert reference.kl(xor.upper, xor.problem) == xor.objective(xor.upper)
+    assert_array_equal(reference.em_step(xor.upper, xor.problem), xor.em_step(xor.upper))

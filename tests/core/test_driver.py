@@ -1,10 +1,12 @@
 """What holds for every algorithm."""
 
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from numpy.testing import assert_array_equal
 
 import hrem_core
 from hrem_core import Perceptron, Phase, run_em, run_hrem, run_solis_wets
+from hrem_core.models import draw_start
 
 RUNS = [getattr(hrem_core, name) for name in hrem_core.__all__ if name.startswith("run_")]
 W0 = np.linspace(-9, 7, 9)
@@ -207,3 +210,19 @@ def test_compiled_runs_keep_no_reference_to_their_arguments(noisy):
 def test_importing_the_package_does_not_load_numba():
     code = "import sys, hrem_core, hrem_core.contract; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_historys_seconds_count_from_the_start_of_the_run(plain, monkeypatch):
+    monkeypatch.setattr(time, "process_time", itertools.count(100).__next__)
+    assert list(run_em(plain(), [1, 1], iterations=2, timed=True).history["seconds"]) == [1, 2, 3]
+
+
+def test_a_seed_may_be_as_long_as_numpys_entropy(plain):
+    assert run_solis_wets(plain(), [1, 1], iterations=1, seed=2**128).iterations == 1
+
+
+def test_a_start_is_drawn_as_asked_and_cut_to_the_box():
+    model = Perceptron([[0.0]], [0.5], hidden=3, bound=0.5)
+    uniform, normal = np.random.default_rng(0).random(10), np.random.default_rng(0).normal(size=10)
+    assert_array_equal(draw_start(model, np.random.default_rng(0)), uniform - 0.5)
+    assert_array_equal(draw_start(model, np.random.default_rng(0), "small"), normal.clip(-0.5, 0.5))

@@ -197,3 +197,8 @@ def test_bad_weights_name_their_cause(xor, call, cause):
 def test_k_may_be_asked_for_just_outside_the_box(xor):
     w = np.full(9, 10.5)
     assert_allclose(xor.objective(w), oracle.kl(w, xor.problem))
+
+
+@pytest.mark.parametrize(("x", "distinct"), [([[0, 1e-20], [0, 2e-20]], 2), ([[3, 1], [3, 1]], 1)])
+def test_only_exactly_equal_inputs_are_merged(x, distinct):
+    assert len(Perceptron(x, [0, 1]).problem.x) == distinct

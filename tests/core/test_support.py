@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -112,11 +113,18 @@ def test_an_edit_to_any_source_leaves_the_compiled_code_behind(tmp_path, monkeyp
         (tmp_path / "deep" / "callee.py").write_text(text)
         os.utime(tmp_path / "deep" / "callee.py", (0, 0))
         folders.append(compiling.compiled_folder.__wrapped__())
+    monkeypatch.setattr(compiling, "version", lambda name: "another Numba")
+    assert compiling.compiled_folder.__wrapped__() != folders[2]
     assert folders[0] == folders[2] != folders[1] and cache_folder() in folders[0].parents
 
 
-def test_warming_up_is_remembered(xor, tmp_path, monkeypatch):
+def test_warming_up_calls_everything_and_is_remembered(tmp_path, monkeypatch):
     monkeypatch.setattr(compiling, "compiled_folder", lambda: tmp_path)
+    runs = [name for name in hrem_core.__all__ if name.startswith("run_")]
+    methods = ["objective", "gradient", "em_step", "linearise", "predict"]
+    spies = [Mock() for _ in runs + methods]
+    for name, spy in zip(runs + methods, spies, strict=True):
+        monkeypatch.setattr(hrem_core if name in runs else hrem_core.Perceptron, name, spy)
     assert not compiling.is_cached()
     compiling.warm_up()
-    assert compiling.is_cached()
+    assert compiling.is_cached() and all(spy.called for spy in spies)
