@@ -4,12 +4,14 @@ import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from hrem_core.jit import lane_math, vectors
 from hrem_core.jit.decorators import KERNEL
 from hrem_core.jit.lanes import lane_array
 from hrem_core.jit.views import lanes
+from hrem_core.perceptron import logistic
+from hrem_core.perceptron.network import in_blocks
 from hrem_core.quadratic import minimise_in_box
 
 
@@ -79,3 +81,36 @@ def test_with_no_curvature_it_heads_for_a_corner():
     goal = np.empty(3)
     minimise(np.zeros((3, 3)), np.array([1e-20, 0, -5]), np.ones(3), goal, np.empty((5, 3)))
     assert list(goal) == [-2, 1, 2]
+
+
+@numba.njit(**KERNEL)
+def line_search(design, counts, w, step, slope, curvature):
+    reach, bend = logistic.measure(design, curvature, step)
+    length = logistic.step_length(design, counts, w, step, slope, reach, bend)
+    return reach, bend, length, logistic.loss(design, counts, w, step, 0.7)
+
+
+def test_the_line_search_takes_the_longest_halving_that_is_sure_to_lower_the_loss():
+    rng, lengths = np.random.default_rng(0), set()
+    for _ in range(300):
+        x, counts, w = rng.standard_normal((16, 1)), rng.random((2, 16)), rng.normal(0, 2, 2)
+        a, design = w[0] + w[1] * x[:, 0], np.insert(x, 0, 1, axis=1)
+        gradient = design.T @ (counts[0] * expit(a) - counts[1] * expit(-a))
+        step = -gradient * 10 ** rng.uniform(-2, 1)
+        slope, moved, curvature = (
+            gradient @ step,
+            design @ step,
+            counts.sum(0) * expit(a) * expit(-a),
+        )
+        blocks = in_blocks(x), counts.reshape(2, 2, 8)
+        reach, bend, length, value = line_search(*blocks, w, step, slope, curvature.reshape(2, 8))
+
+        def loss(t, a=a, moved=moved, counts=counts):
+            return -counts[0] @ log_expit(-a - t * moved) - counts[1] @ log_expit(a + t * moved)
+
+        assert_allclose([value, bend], [loss(0.7), curvature @ moved**2])
+        assert abs(moved).max() <= reach <= 3 * abs(moved).max()
+        assert loss(length) < loss(0)
+        assert length == 1 or loss(2 * length) >= loss(0) + 0.02 * length * slope
+        lengths.add(length)
+    assert {1, 0.5, 0.25, 0.125} <= lengths

@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import signal
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, logsumexp
 
 from hrem_core import Perceptron
+from hrem_core.perceptron import projections
 from verification import oracle
 
 SEEDS = range(150)
@@ -164,7 +166,7 @@ def test_a_pickled_model_is_the_same_model():
         ({"bound": np.inf}, "bound must be a finite positive"),
         ({"hidden": 6, "bound": 100.1}, "at most 700"),
         ({"m_step": "gradiant"}, "did you mean 'gradient'"),
-        ({"m_step": "gradient", "step": -1}, "step must be"),
+        ({"m_step": "gradient", "step": 0}, "step must be"),
         ({"step": 0.1}, "step applies only"),
     ],
 )
@@ -202,3 +204,35 @@ def test_k_may_be_asked_for_just_outside_the_box(xor):
 @pytest.mark.parametrize(("x", "distinct"), [([[0, 1e-20], [0, 2e-20]], 2), ([[3, 1], [3, 1]], 1)])
 def test_only_exactly_equal_inputs_are_merged(x, distinct):
     assert len(Perceptron(x, [0, 1]).problem.x) == distinct
+
+
+@pytest.mark.parametrize("name", ["objective", "gradient", "em_step", "predict", "linearise"])
+def test_no_call_depends_on_the_one_before(xor, name):
+    given = [np.linspace(-1, 2, 9, dtype=np.float32), xor.problem.x][: 1 + (name == "predict")]
+    first = getattr(xor, name)(*given)
+    xor.em_step(xor.upper)
+    np.testing.assert_equal(getattr(xor, name)(given[0].astype(float), *given[1:]), first)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX signals")
+@pytest.mark.parametrize(("rows", "n", "m"), [(400_000, 1, 16), (4000, 1000, 16)])
+@pytest.mark.compiled
+def test_a_signal_gets_through_in_the_middle_of_one_step(xor, rows, n, m):
+    xor.em_step(xor.upper)
+    rng, handled = np.random.default_rng(0), []
+    model = Perceptron(rng.standard_normal((rows, n)), rng.random(rows), m)
+    out = np.full(model.lower.size, np.nan)
+
+    def interrupt(*_):
+        handled.append(np.isnan(out[-1]) or out[-1] == 1)  # the last unit has not been fitted
+        raise TimeoutError
+
+    earlier = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+    try:
+        with pytest.raises(TimeoutError):
+            projections.em_step(model.network, np.ones(out.size), out)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
+    assert handled == [True]
