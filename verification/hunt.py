@@ -72,6 +72,9 @@ class Hunt:
                 self._try_stored(encoded)
             except InputError as error:
                 self.notes.append(f"{path} was left out: {error}")
+            finally:
+                if self.failure:
+                    self.failure["message"] += f" (the saved case {path})"
         self._try_listed(self.check.planned, random, effort)
         if self.check.cases:
             self._try_drawn(self.check.cases(self.implementation), random, effort)

@@ -43,6 +43,7 @@ def test_a_failure_that_does_not_repeat_is_still_a_failure():
 def test_saved_cases_come_first_and_a_damaged_one_is_left_out():
     verdict = hunt(raising(Violation("rare"), lambda n: n == 5000), saved={"a": "?", "b": 5000})
     assert (verdict["case"], verdict["examples"]) == (5000, 1)
+    assert verdict["message"] == "rare (the saved case b)"
     assert "a was left out" in hunt(lambda _: None, saved={"a": "?"})["message"]
 
 

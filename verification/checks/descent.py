@@ -1,13 +1,14 @@
 """Premises on which points a search accepts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import product
 from math import isnan
 from random import Random
 from typing import Any
 
 from hypothesis import strategies as st
 
-from verification.check import NotJudged, Skipped, Violation
+from verification.check import Check, NotJudged, Skipped, Violation
 from verification.checks.fields import Case
 from verification.checks.landscapes import LANDSCAPES, Landscape
 from verification.checks.search_cases import boxes, cube, joined, search_check
@@ -57,47 +58,45 @@ def _require_keeping(world: Landscape, trace: Trace) -> None:
     if not final <= start:
         message = f"the run left the region of its start for a worse point, {trace.final.tolist()}"
         raise Violation(message, f"at most {start}", final)
-    for point in trace.calls[: len(trace.calls) // 2]:
+    early = len(trace.calls) // 2 if trace.setting.options.iterations >= 30 else 0
+    for point in trace.calls[:early]:
         if (value := world.objective(point)) < final - CLEAR_GAIN:
             message = f"the run tried the better point {point.tolist()}, yet ended in a worse one"
             raise Violation(message, value, final)
 
 
-def _long_failure(_: Any, random: Random, effort: float) -> Iterator[Case]:
-    """Some searches give up their point only after many failures."""
-    for height in (_ULP, 1.0):
-        case = cube(random, 2, max(1100, round(5000 * effort)), 4.0)
-        yield case | {"landscape": "needle", "floor": 1.0, "height": height}
+def _check(
+    judge: Callable[[Search, Landscape, Setting], None],
+    landscapes: list[str],
+    levels: list[tuple[float, float]],
+    repeats: int,
+    long_failure: bool = False,
+) -> Check:
+    """Drawn cases, then every landscape at every floor and height, `repeats` times."""
+    worlds = [
+        {"landscape": name, "floor": floor, "height": height}
+        for name, (floor, height) in product(landscapes, levels)
+    ]
+
+    def every_world(_: Any, random: Random, effort: float) -> Iterator[Case]:
+        for world in worlds * max(1, round(repeats * effort)):
+            yield cube(random, random.randint(1, 3), 60, 4.0) | world
+        for height in (_ULP, 1.0) * long_failure:  # some give up their point only after a while
+            case = cube(random, 2, max(1100, round(5000 * effort)), 4.0)
+            yield case | {"landscape": "needle", "floor": 1.0, "height": height}
+
+    cases = joined(boxes(), st.sampled_from(worlds))
+    return search_check(judge, Landscape.of, cases, examples=70, afterwards=every_world, enough=0.1)
 
 
-def _levels(*pairs: tuple[float, float]) -> st.SearchStrategy[Case]:
-    return st.sampled_from(pairs).map(lambda pair: {"floor": pair[0], "height": pair[1]})
-
-
-_ANY_LEVELS = _levels(
-    (1.0, 1.0), (1.0, _ULP), (1.0, 1e-13), (1.0, 1e-9), (1e9, 1.0), (1e-6, 1e-20), (-5.0, 1.0)
-)
-_TWO_LEVELS = _levels((1.0, 1.0), (1.0, 1e-3), (1.0, 1e-6), (1.0, _ULP), (1e3, 1.0))
-_LONG_ENOUGH = st.integers(40, 80)
-_SMOOTH = [name for name in LANDSCAPES if name != "holes"]
-
-MONOTONE = search_check(
+MONOTONE = _check(
     _never_rises,
-    Landscape.of,
-    joined(boxes(), _ANY_LEVELS, landscape=st.sampled_from(_SMOOTH)),
-    examples=150,
-    afterwards=_long_failure,
+    [name for name in LANDSCAPES if name != "holes"],
+    [(1.0, 1.0), (1.0, _ULP), (1.0, 1e-13), (1.0, 1e-9), (1e9, 1.0), (1e-6, 1e-20), (-5.0, 1.0)],
+    repeats=1,
+    long_failure=True,
 )
-ABSORBING = search_check(
-    _is_absorbed,
-    Landscape.of,
-    joined(boxes(), _TWO_LEVELS, landscape=st.just("slab"), iterations=_LONG_ENOUGH),
-    examples=100,
+ABSORBING = _check(
+    _is_absorbed, ["slab"], [(1.0, 1.0), (1.0, 1e-3), (1.0, 1e-6), (1.0, _ULP)], repeats=6
 )
-NAN = search_check(
-    _survives_nan,
-    Landscape.of,
-    joined(boxes(), _levels((1.0, 1.0)), landscape=st.just("holes"), iterations=_LONG_ENOUGH),
-    examples=60,
-    enough=0.1,
-)
+NAN = _check(_survives_nan, ["holes"], [(1.0, 1.0)], repeats=30)

@@ -7,11 +7,11 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from verification.check import Violation
+from verification.check import Check, Violation
 from verification.checks import referee
 from verification.checks.fields import Case
 from verification.checks.landscapes import Landscape
-from verification.checks.scripted import Scripted
+from verification.checks.scripted import Outcome, Scripted, script
 from verification.checks.search_cases import SEEDS, cube, joined, open_space, search_check
 from verification.search import Search, Setting
 
@@ -44,6 +44,12 @@ def _counts_em_steps(search: Search, world: Landscape, setting: Setting) -> None
         raise Violation(message, f"at most {2 * h + 3}", steps)
 
 
+def _repeated_stalls(_: Any, random: Random, effort: float) -> Iterator[Case]:
+    for creep in (0.0, 1e-14):
+        case = open_space(random, 2, 3000, 1.0) | script(["worse", 5.0] * 6)
+        yield case | {"em_gains": [1e6, 0.0] * 3, "creep": creep}
+
+
 def _few_gains_left(_: Any, random: Random, effort: float) -> Iterator[Case]:
     for d, name, epsilon in ((1, "bowl", 0.02), (2, "ripples", 0.2), (4, "rising", 0.3)):
         case = cube(random, d, round(1500 * effort / d), 3.0)
@@ -51,27 +57,33 @@ def _few_gains_left(_: Any, random: Random, effort: float) -> Iterator[Case]:
         yield case | {"epsilon": epsilon, "epsilon_prime": epsilon, "gain": 1e-6}
 
 
-def _scripts(em_gains: list[float], trials: list[Any], most: int = 25) -> Any:
-    space = st.builds(
-        open_space, st.builds(Random, st.just(0)), st.integers(1, 3), st.just(1), st.just(1.0)
-    )
+def _scripts(em_gains: list[float], trials: list[Outcome], most: int = 24) -> Any:
     return joined(
-        space,
+        st.integers(1, 3).map(lambda d: open_space(Random(0), d, 1, 1.0)),
         seed=SEEDS,
-        iterations=st.integers(1, 30),
+        iterations=st.sampled_from([2, 4, 8, 16, 30]),
         start_value=st.just(1.0),
         em_gains=st.lists(st.sampled_from(em_gains), max_size=most // 2),
         trials=st.lists(st.sampled_from(trials), min_size=2, max_size=most),
     )
 
 
-def _thresholds(*rows: tuple[float, float, float, float]) -> st.SearchStrategy[Case]:
+def _refereed(em_gains: list[float], trials: list[Outcome], *rows: tuple[float, ...]) -> Check:
+    """The paper's rules on scripts of these outcomes. A row is K(W0), epsilon, epsilon' and G."""
     keys = ("start_value", "epsilon", "epsilon_prime", "gain")
-    return st.sampled_from([dict(zip(keys, row, strict=True)) for row in rows])
+    thresholds = [dict(zip(keys, row, strict=True)) for row in rows]
+
+    def long_scripts(_: Any, random: Random, effort: float) -> Iterator[Case]:
+        for row in thresholds * round(20 * effort):
+            case = open_space(random, 2, 30, 1.0) | script(random.choices(trials, k=40)) | row
+            yield case | {"em_gains": random.choices(em_gains, k=12)}
+
+    cases = joined(_scripts(em_gains, trials), st.sampled_from(thresholds))
+    return search_check(_obeys_the_paper, Scripted, cases, examples=80, afterwards=long_scripts)
 
 
 _EM_GAINS = [0.0, 2.0, 1.001, 0.999, 0.3, 5.0]
-_TRIAL_GAINS = ["worse", 1.5, 1.001, 0.999, 0.6, 0.6]
+_TRIAL_GAINS: list[Outcome] = ["worse", 1.5, 1.001, 0.999, 0.6, 0.6]
 
 SEARCHES = search_check(
     _searches_after_stall,
@@ -81,37 +93,25 @@ SEARCHES = search_check(
         iterations=st.just(3000),
         creep=st.sampled_from([0.0, 1e-14]),
     ),
-    examples=20,
+    examples=10,
+    afterwards=_repeated_stalls,
 )
-MOVES = search_check(
-    _obeys_the_paper,
-    Scripted,
-    _scripts([0.0], ["worse", 0.01, 0.01, 0.0, 1e-13, "nan"]),
-    examples=100,
-)
-SWITCHING = search_check(
-    _obeys_the_paper,
-    Scripted,
+MOVES = _refereed([0.0], ["worse", 0.01, 0.01, 0.0, 1e-13, "nan"], (1.0, 1e-8, 1e-8, 0.01))
+SWITCHING = _refereed(
+    _EM_GAINS,
+    _TRIAL_GAINS,
     # G K2 is above epsilon in some rows and below it in others.
-    joined(
-        _scripts(_EM_GAINS, _TRIAL_GAINS),
-        _thresholds(
-            (1.0, 1e-8, 1e-8, 0.01),
-            (100.0, 1e-6, 1e-2, 0.2),
-            (1.0, 1e-3, 4e-3, 1e-5),
-            (1.0, 5e-3, 5e-3, 4e-3),
-            (0.01, 1e-8, 1e-5, 0.05),
-        ),
-    ),
-    examples=200,
+    (1.0, 1e-8, 1e-8, 0.01),
+    (100.0, 1e-6, 1e-2, 0.2),
+    (1.0, 1e-3, 4e-3, 1e-5),
+    (1.0, 5e-3, 5e-3, 4e-3),
+    (0.01, 1e-8, 1e-5, 0.05),
 )
-STOPPING = search_check(
-    _obeys_the_paper,
-    Scripted,
-    joined(
-        _scripts(_EM_GAINS, _TRIAL_GAINS),
-        _thresholds((0.25, 0.1, 0.1, 0.01), (1.4e-8, 1e-8, 1e-8, 0.01), (0.37, 0.1, 0.2, 0.3)),
-    ),
-    examples=100,
+STOPPING = _refereed(
+    _EM_GAINS,
+    _TRIAL_GAINS,
+    (0.25, 0.1, 0.1, 0.01),
+    (1.4e-8, 1e-8, 1e-8, 0.01),
+    (0.37, 0.1, 0.2, 0.3),
 )
 EM_COUNT = search_check(_counts_em_steps, Landscape.of, planned=_few_gains_left)

@@ -70,7 +70,7 @@ def boxes(draw: st.DrawFn, sigmas: tuple[float, ...] = (0.25, 0.5, 0.0625)) -> C
         "lower": lower,
         "upper": upper,
         "seed": draw(SEEDS),
-        "iterations": draw(st.integers(1, 60)),
+        "iterations": draw(st.sampled_from([3, 10, 30, 60, 1])),
         "sigma": 2 * unit * draw(st.sampled_from(sigmas)),
     }
 
