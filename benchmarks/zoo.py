@@ -83,10 +83,11 @@ def main():
         for specimen, path in chosen(FAULTS):
             always, caught = fault_row(specimen, path, **settings)
             right &= always
-            kinds = {kind(check) for check in caught}
-            catches.update(kinds)
-            alone.update(kinds if len(kinds) == 1 else ())
-    print("\n| check | faults caught | caught by it alone |\n|---|---|---|")
+            catches.update({kind(check) for check in caught})
+            # --premises-only has no paper check to fall back on.
+            needed = {kind(c) for c in [c for c in caught if LEVELS[c] == "premise"] or caught}
+            alone.update(needed if len(needed) == 1 else ())
+    print("\n| check | faults caught | of its own |\n|---|---|---|")
     for name in dict.fromkeys(map(kind, LEVELS)):
         print(f"| `{name}` | {catches[name]} | {alone[name]} |")
     return 0 if right else 1

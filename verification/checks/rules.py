@@ -52,7 +52,7 @@ def _repeated_stalls(_: Any, random: Random, effort: float) -> Iterator[Case]:
 
 def _few_gains_left(_: Any, random: Random, effort: float) -> Iterator[Case]:
     for d, name, epsilon in ((1, "bowl", 0.02), (2, "ripples", 0.2), (4, "rising", 0.3)):
-        case = cube(random, d, round(1500 * effort / d), 3.0)
+        case = cube(random, d, round(6000 * effort / d**2), 3.0)
         case |= {"landscape": name, "floor": 1.0, "height": 1.0}
         yield case | {"epsilon": epsilon, "epsilon_prime": epsilon, "gain": 1e-6}
 
