@@ -43,6 +43,15 @@ class GaussianMixture:
         # The expected log-likelihood has one peak in each variance, so clipping is exact.
         return np.clip(np.concatenate([mass, mean, variance]), self.lower, self.upper)
 
+    def gradient(self, w):
+        """Optional: only the peers that use derivatives need it."""
+        mass, mean, variance = np.reshape(w, (3, -1, 1))
+        log_joint = self.log_joint(w)
+        share = np.exp(log_joint - np.logaddexp.reduce(log_joint))
+        pull = (self.x - mean) / variance
+        terms = [share / mass - 1 / mass.sum(), share * pull, share * (pull**2 - 1 / variance) / 2]
+        return -np.sum(terms, axis=2).ravel()
+
     def start(self, rng):
         """The usual start: equal masses, means at random data points, the data's variance."""
         k = self.components

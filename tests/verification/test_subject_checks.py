@@ -134,6 +134,7 @@ STILL = {"step": lambda p, d: p}
         ({**STILL, "feasible": lambda p, d: p["t"] <= 2}, "passed"),  # a boundary
         ({**STILL, "objective": lambda p, d: -((p["t"][0] - 2) ** 2)}, "passed"),  # a summit
         ({**STILL, "objective": lambda p, d: 1e6 * (p["t"][0] - 2) ** 3}, "passed"),  # a ledge
+        ({**STILL, "objective": lambda p, d: 1e-4 * np.sin(1e15 * p["t"][0])}, "passed"),  # noise
         ({"step": lambda p, d: {"t": p["t"] + 1e-3 * (3 - p["t"])}}, "passed"),  # slow
         ({"step": lambda p, d: {"t": p["t"] + 1e-11}}, "inconclusive"),  # crawling the right way
     ],

@@ -28,6 +28,12 @@ def test_the_objective_is_the_negative_log_likelihood():
     assert model.objective(w) == pytest.approx(-np.log(density).sum(), rel=1e-12)
 
 
+def test_the_gradient_matches_differences():
+    w = np.random.default_rng(1).uniform(model.lower, model.upper)
+    expected = optimize.approx_fprime(w, model.objective, 1e-7)
+    assert model.gradient(w) == pytest.approx(expected, abs=1e-4)
+
+
 def test_em_never_rises_even_from_the_corners_of_the_box():
     rng = np.random.default_rng(0)
     for _ in range(30):

@@ -15,7 +15,7 @@ import numpy as np
 from hrem_core.contract import Array
 from verification.check import NotJudged, Skipped, Violation
 from verification.strategies.emissions import Arrays
-from verification.subjects.diagnosis import diagnose
+from verification.subjects.diagnosis import diagnose, rounding_in_objective
 from verification.subjects.moves import Move, feasible_moves
 from verification.subjects.subject import Subject
 from verification.subjects.trajectory import Point, Trajectory, check, shown, size
@@ -42,7 +42,8 @@ def judge(trajectory: Trajectory) -> None:
         trajectory.require_healthy(point.params)
         if not (moves := _moves(trajectory, point.params)):
             raise _without_moves(subject)
-        slopes = (_downhill(trajectory, point, move) for move in moves)
+        least = GAIN * (1 + abs(point.value)) + rounding_in_objective(trajectory, point)
+        slopes = (_downhill(trajectory, point, move, least) for move in moves)
         if not (found := next(filter(None, slopes), None)):
             return
     trajectory.excuse_collapse(point.params, point.params)
@@ -125,8 +126,10 @@ def _without_moves(subject: Subject) -> NotJudged | Skipped:
     return Skipped("feasible moves cannot be known: none of the usual kinds is allowed")
 
 
-def _downhill(trajectory: Trajectory, point: Point, move: Move) -> tuple[Move, float, float] | None:
-    """The move, an amount and the lower objective there, if the objective slopes along it."""
+def _downhill(
+    trajectory: Trajectory, point: Point, move: Move, least: float
+) -> tuple[Move, float, float] | None:
+    """The move, an amount and the lower objective there, if a slope along it gains `least`."""
 
     def change(amount: float) -> float:
         with suppress(Violation, NotJudged):
@@ -134,15 +137,15 @@ def _downhill(trajectory: Trajectory, point: Point, move: Move) -> tuple[Move, f
                 return trajectory.subject.value(params, trajectory.data) - point.value
         return np.nan
 
-    least = GAIN * (1 + abs(point.value))
     for amount in AMOUNTS:
         up, down = change(amount), change(-amount)
         if abs(up) <= least and abs(down) <= least:
             break
         if up > down:
             amount, up, down = -amount, down, up
-        # A slope gains half as much in half the way, and loses as much in the other direction.
-        if up < -least and _is_near(-down, up) and _is_near(2 * change(amount / 2), up):
+        # A slope gains in proportion to the move, in both directions; noise does not.
+        parts = (change(amount / divisor) * divisor for divisor in (2, -3, 7))
+        if up < -least and _is_near(-down, up) and all(_is_near(part, up) for part in parts):
             return move, amount, point.value + up
         # At a minimum the two sides rise alike, and the slope is too small to gain anything.
         if up > 0 and down < 1e-3 and (down - up) ** 2 < 8 * least * (down + up):

@@ -127,7 +127,7 @@ def check(judge: Callable[[Trajectory], None], examples: int, enough: float = 0.
         cases=lambda subject: subject.cases,
         examples=examples,
         enough=enough,
-        shrink_seconds=4.0,
+        shrink_seconds=7.0,
     )
 
 
