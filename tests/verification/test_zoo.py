@@ -33,11 +33,12 @@ def control(check):
 def test_each_check_catches_its_control(check, tmp_path):
     [(_, verdict)] = verdicts(control(check), tmp_path, [check], 1)
     assert verdict["status"] == "failed"
+    assert "Error" not in verdict["message"], "a broken edit?"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_is_caught_for_its_behaviour(name, tmp_path):
+@pytest.mark.parametrize("name", [n for n, f in FAULTS.items() if f is not control(f.check)])
+def test_each_other_fault_is_caught_for_its_behaviour(name, tmp_path):
     [(_, verdict)] = verdicts(FAULTS[name], tmp_path, [FAULTS[name].check], 1)
     assert verdict["status"] == "failed"
     assert ("Error" in verdict["message"]) == (name == "nan-raises"), "a broken edit?"

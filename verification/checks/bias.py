@@ -16,7 +16,7 @@ import numpy as np
 from hrem_core.contract import Array
 from verification.check import Violation
 from verification.checks import referee
-from verification.checks.fields import Case
+from verification.checks.fields import Case, require
 from verification.checks.proposals import biases, mixed_outcomes
 from verification.checks.referee import FAILED, FORWARD, REFLECTED, Move
 from verification.checks.scripted import Event, Scripted, script
@@ -97,8 +97,7 @@ def _test_statistically(search: Search, setting: Setting) -> None:
 
 
 def _prepare(case: Case, setting: Setting) -> Scripted:
-    if len(setting.w0) < DIMENSIONS:
-        raise ValueError(f"w0 must have at least {DIMENSIONS} coordinates")
+    require(len(setting.w0) >= DIMENSIONS, f"w0 must have at least {DIMENSIONS} coordinates")
     return Scripted(case, setting)
 
 

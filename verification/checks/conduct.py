@@ -40,7 +40,7 @@ def _keeps_count(search: Search, world: Landscape, setting: Setting) -> None:
     elif len(trace.points) > asked:
         message = "there are more yields than iterations (the start is not to be yielded)"
         raise Violation(message, f"{asked} points", f"at least {asked + 1}")
-    elif len(trace.points) < asked:
+    elif len(trace.points) < asked and world.floor >= setting.options.epsilon:
         message = "the run ended early, with K far above epsilon"
         raise Violation(message, f"{asked} points", len(trace.points))
 

@@ -35,7 +35,8 @@ def _survives_nan(search: Search, world: Landscape, setting: Setting) -> None:
         raise NotJudged("no trial point gave NaN")
     _require_descent(world, trace)
     _require_keeping(world, trace)
-    if not trace.final_only and len(trace.points) < setting.options.iterations:
+    must_go_on = not trace.final_only and world.floor >= setting.options.epsilon
+    if must_go_on and len(trace.points) < setting.options.iterations:
         expected = f"{setting.options.iterations} iterations"
         raise Violation("the run ended early after a NaN", expected, len(trace.points))
 

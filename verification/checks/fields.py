@@ -10,6 +10,12 @@ from hrem_core.contract import Array
 Case: TypeAlias = dict[str, Any]
 
 
+def require(condition: Any, what: str) -> None:
+    """Refuse a case on which a check's reasoning does not hold."""
+    if not np.all(condition):
+        raise ValueError(what)
+
+
 def number(case: Case, key: str, least: float = -1e100, most: float = 1e100) -> float:
     """A number within limits."""
     if not isinstance(case[key], int | float) or not least <= case[key] <= most:

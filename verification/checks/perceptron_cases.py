@@ -92,8 +92,8 @@ def varied(_: Any, random: Random, effort: float) -> Iterator[Case]:
             fitted = oracle.predict(w, problem).clip(0, 1)
             problem.y[:] = fitted if labels == "fitted" else problem.y.round()
         yield {"w": w, **vars(problem)}
-    for scale in (0.1, 0.1, 3, 10) * max(1, round(3 * effort)):
-        yield _most_curved(rng, scale)
+    for spread in (0.1, 0.1, 3, 10) * max(1, round(3 * effort)):
+        yield _most_curved(rng, spread)
     for rows, n, hidden in [(20, 2, 4), (70, 5, 5), (300, 9, 2), (9, 1, 7)] * max(1, int(effort)):
         problem = random_problem(rng, rows, n, hidden, 10.0)
         yield {"w": rng.uniform(-2, 2, _size(problem.x, hidden)).round(2), **vars(problem)}

@@ -10,7 +10,7 @@ import numpy as np
 from hrem_core.contract import Array
 from verification.check import NotJudged
 from verification.checks import referee
-from verification.checks.fields import Case
+from verification.checks.fields import Case, require
 from verification.checks.scripted import Outcome, Scripted, script
 from verification.checks.search_cases import FAR, open_space, search_check
 from verification.checks.surprise import require_mean_zero, require_share, require_variance_one
@@ -66,6 +66,12 @@ def _loses_outside(search: Search, world: Scripted, setting: Setting) -> None:
     require_share(trials, iterations, 0.5, what)
 
 
+def _in_a_corner(case: Case, setting: Setting) -> Scripted:
+    require(np.abs([setting.w0, setting.lower, setting.upper]) == FAR, "w0 must be a corner")
+    require(len(setting.w0) == 2 and setting.options.sigma == 1, "sigma must be 1, in a plane")
+    return Scripted(script([]), setting)
+
+
 def _normal_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
     for d, iterations, sigma, scripted in (
         (1, 3000, 0.4, 0),
@@ -78,8 +84,8 @@ def _normal_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
 
 def _corner_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
     for corner in ([-FAR, -FAR], [FAR, -FAR]):
-        yield open_space(random, 2, 800, 1.0) | script([]) | {"w0": np.array(corner)}
+        yield open_space(random, 2, 800, 1.0) | {"w0": np.array(corner)}
 
 
 NORMAL = search_check(_is_normal, Scripted, planned=_normal_cases)
-FACES = search_check(_loses_outside, Scripted, planned=_corner_cases)
+FACES = search_check(_loses_outside, _in_a_corner, planned=_corner_cases)

@@ -5,7 +5,7 @@ probability, and ends as soon as it has seen it. So only a faulty search pays fo
 makes a false accusation unlikely. docs/checking.md derives the numbers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations, product
 from random import Random
@@ -15,7 +15,7 @@ import numpy as np
 
 from hrem_core.contract import Array
 from verification.check import NotJudged, Violation
-from verification.checks.fields import Case, number
+from verification.checks.fields import Case, number, require
 from verification.checks.landscapes import Landscape, needle
 from verification.checks.scripted import Scripted, script
 from verification.checks.search_cases import cube, search_check
@@ -45,6 +45,7 @@ def _keeps_spread(search: Search, prepared: tuple[Scripted, int], setting: Setti
 
     trace = search.run(world, setting, seen)
     if not seen(trace):
+        world.require_unsolved()
         late = steps(trace, failures)
         if late.any():
             what = "the steps shrink after failures, as in the Solis-Wets codes in common use"
@@ -105,11 +106,12 @@ def _gap(trace: Trace, failures: int) -> str:
     return ""
 
 
-def _has_tails(search: Search, world: Landscape, setting: Setting) -> None:
+def _has_tails(search: Search, prepared: tuple[Landscape, int], setting: Setting) -> None:
+    world, failures = prepared
     far = 0.9 * (setting.upper - setting.lower).max()
 
     def steps(trace: Trace) -> Array:
-        lengths = np.abs(trace.between(0) - setting.w0).max(axis=1)
+        lengths = np.abs(trace.between(failures) - setting.w0).max(axis=1)
         return lengths[lengths > 0]
 
     def seen(trace: Trace) -> bool:
@@ -128,8 +130,24 @@ def _has_tails(search: Search, world: Landscape, setting: Setting) -> None:
         )
 
 
-def _failures(case: Case, setting: Setting) -> int:
-    return int(number(case, "failures", 0, setting.options.iterations - WAIT))
+def _prepare(
+    world: Callable[[Case, Setting], Any], sigma: float, places: list[float], wait: int
+) -> Callable[[Case, Setting], tuple[Any, int]]:
+    return lambda case, setting: (
+        world(case, setting),
+        _failures(case, setting, sigma, places, wait),
+    )
+
+
+def _failures(case: Case, setting: Setting, sigma: float, places: list[float], wait: int) -> int:
+    """The failures before the wait, once the case is seen to be one that the bound covers."""
+    width, options = setting.upper - setting.lower, setting.options
+    require(np.isclose(options.sigma / width, sigma), f"sigma must be {sigma} of every width")
+    place = (setting.w0 - setting.lower) / width
+    require(np.isin(place, places), f"w0 must be at a fraction {places} of every side")
+    require(options.iterations >= wait, f"iterations must be at least {wait}")
+    require(options.epsilon <= 1e-8, "epsilon must be at most 1e-8")
+    return int(number({"failures": 0} | case, "failures", 0, options.iterations - wait))
 
 
 def _spread_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
@@ -152,10 +170,6 @@ def _tail_cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
         yield case | {"w0": case[face]}
 
 
-SPREAD = search_check(
-    _keeps_spread, lambda *given: (Scripted(*given), _failures(*given)), planned=_spread_cases
-)
-COVERAGE = search_check(
-    _covers_box, lambda *given: (needle(*given), _failures(*given)), planned=_coverage_cases
-)
-TAILS = search_check(_has_tails, needle, planned=_tail_cases)
+SPREAD = search_check(_keeps_spread, _prepare(Scripted, 0.1, [0.5], WAIT), planned=_spread_cases)
+COVERAGE = search_check(_covers_box, _prepare(needle, 0.3, [0.5], WAIT), planned=_coverage_cases)
+TAILS = search_check(_has_tails, _prepare(needle, 0.25, [0, 1], TAIL_WAIT), planned=_tail_cases)

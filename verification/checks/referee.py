@@ -39,6 +39,9 @@ def is_at(a: Array, b: Array, setting: Setting) -> bool:
 
 def follow(search: Search, world: Scripted, setting: Setting) -> list[Move]:
     """Run the search, and return its moves. A Violation names the first rule that it breaks."""
+    room = np.minimum(setting.w0 - setting.lower, setting.upper - setting.w0).min()
+    if room < 1e4 * setting.options.sigma or np.abs(setting.w0).max() > 1e3 * setting.options.sigma:
+        raise NotJudged("sigma is too large for the box, or too small for w0")
     trace = search.run(world, setting)
     try:
         return _Referee(search.name == "hrem", world, trace, reflected_first=False).follow()

@@ -7,7 +7,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from verification.check import Check, Violation
+from verification.check import Check, NotJudged, Violation
 from verification.checks import referee
 from verification.checks.fields import Case
 from verification.checks.landscapes import Landscape
@@ -23,11 +23,15 @@ def _obeys_the_paper(search: Search, world: Scripted, setting: Setting) -> None:
 
 
 def _searches_after_stall(search: Search, world: Scripted, setting: Setting) -> None:
+    if setting.options.iterations < 1000 or setting.options.sigma > min(setting.upper - setting.w0):
+        raise NotJudged("too few iterations, or too little room, to be sure of a trial point")
+
     def trials() -> int:
         return sum(event.origin is None for event in world.events)
 
     trace = search.run(world, setting, until=lambda _: trials() >= _TRIALS_SOUGHT)
     if trials() < _TRIALS_SOUGHT:
+        world.require_unsolved()
         done = "" if trace.final_only else f" in {len(trace.points)} iterations"
         raise Violation(
             "em has stalled, and the search does not start, so a local optimum is final",
@@ -37,6 +41,8 @@ def _searches_after_stall(search: Search, world: Scripted, setting: Setting) -> 
 
 
 def _counts_em_steps(search: Search, world: Landscape, setting: Setting) -> None:
+    if not setting.options.epsilon:
+        raise NotJudged("the count needs epsilon > 0")
     steps = len(search.run(world, setting).em_calls)
     h = floor((world.objective(setting.w0) - world.floor) / setting.options.epsilon)
     if steps > 2 * h + 3:

@@ -7,6 +7,7 @@ from math import nan
 from typing import NamedTuple
 
 from hrem_core.contract import Array
+from verification.check import NotJudged
 from verification.checks.fields import Case, number
 from verification.search import Setting
 
@@ -65,6 +66,11 @@ class Scripted:
         self._values[_key(moved)] = value = self._lowered(value, gain)
         self.events.append(Event(moved, value, w))
         return moved
+
+    def require_unsolved(self) -> None:
+        """A run that has got below epsilon may stop, so nothing can be asked of its search."""
+        if self._best < self._options.epsilon:
+            raise NotJudged("K fell below epsilon")
 
     def _lowered(self, value: float, gain: float) -> float:
         value = max(value - gain, value / 8)  # K stays positive
