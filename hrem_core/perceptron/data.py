@@ -47,7 +47,7 @@ def make_problem(
         x, y, weight = x[used], y[used], weight[used]
     first, group = _group_rows(x)
     mass = np.bincount(group, weight)
-    labels = np.minimum(np.bincount(group, weight * y) / mass, 1.0)
+    labels = np.bincount(group, weight * y) / mass
     return Problem(x[first], labels, mass / mass.sum(), hidden, bound)
 
 

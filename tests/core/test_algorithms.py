@@ -15,6 +15,7 @@ from hrem_core import (
     run_solis_wets,
 )
 from hrem_core.contract import Options
+from hrem_core.models import PlainModel
 
 
 def scripted(plain, values, **more):
@@ -108,16 +109,33 @@ def test_each_search_phase_begins_with_no_bias(plain):
     assert_allclose(seen[4] - seen[3], np.random.default_rng(0).standard_normal(4)[2:])
 
 
+def test_the_reflected_point_is_not_tried_past_the_budget(plain):
+    assert run_solis_wets(plain(), [0, 0], sigma=0.1, budget=4).passes == 4
+
+
+def test_a_narrow_box_has_a_sigma_too(plain):
+    model = plain(lower=np.zeros(2), upper=np.full(2, 0.5))
+    assert all(
+        run_solis_wets(model, [0.4, 0.4], iterations=50, sigma=s).value < 0.3
+        for s in (0.1, [0.1, 0.1])
+    )
+
+
+def test_the_phases_keep_the_numbers_that_stored_studies_have():
+    assert {phase.name: phase for phase in Phase} == {"START": 0, "EM": 1, "SEARCH": 2, "LOCAL": 3}
+
+
 @pytest.mark.parametrize("run", [run_hrem, run_em_restarts])
 def test_only_a_nonnegative_model_stops_at_epsilon(plain, run):
     result = run(plain(nonnegative=True), [4.0, 0.0], epsilon=1.0)
     assert (result.stop, list(result.trace)) == ("epsilon", [16, 4, 1, 0.25])
-    assert run(plain(), [4.0, 0.0], epsilon=1.0, iterations=9).stop == "iterations"
+    for model in (plain(), PlainModel(plain())):
+        assert run(model, [4.0, 0.0], epsilon=1.0, iterations=9).stop == "iterations"
 
 
 def test_with_no_thresholds_a_step_that_gains_nothing_is_still_a_stall(plain):
-    result = run_hrem(plain(em_step=lambda w: w), [1, 1], iterations=2, epsilon=0, epsilon_prime=0)
-    assert phases(result) == "ES"
+    model = scripted(plain, [1e-300, 0, 0, 0, 0])
+    assert phases(run_hrem(model, [1, 1], iterations=3, epsilon=0, epsilon_prime=0)) == "EES"
 
 
 def test_restarts_keep_the_best_point_and_use_the_models_own_start(plain):

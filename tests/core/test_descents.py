@@ -74,8 +74,8 @@ def test_scoring_ends_at_an_optimum_at_no_cost_and_its_damping_has_a_floor():
 
 
 @pytest.mark.parametrize(("size", "descends"), [(3.49, True), (3.51, False)])
-def test_a_saturated_start_is_left_at_once(curved, size, descends):
-    w = np.linspace(-1, 2, 9)
+def test_a_saturated_start_is_left_at_once(size, descends):
+    curved, w = Perceptron([[-1], [2]], [0.2, 0.9], hidden=3), np.linspace(-1, 2, 10)
     w *= size / np.sqrt(np.mean(activations(curved, w) ** 2))
     result = run_hrem_plus(curved, w, iterations=1)
     assert result.history[["phase", "passes"]][1].item() == (
@@ -182,6 +182,14 @@ def test_leaps_grow_until_they_land_on_the_fixed_point(plain):
     assert_allclose(lengths, [4, 16, 64, 100], rtol=1e-6)
 
 
+def test_the_longest_leap_stays_while_shorter_ones_do(plain):
+    model = PlainModel(plain())
+    run = run_at(model, [8, 4])
+    descent = Squarem(run, 0.0)
+    assert descent.step(model, run) and descent.step(model, run)
+    assert (list(descent.w), descent.longest) == ([0, 0], 4)
+
+
 def test_leaps_shrink_when_they_fail_but_never_below_two_em_steps(plain):
     values = iter([9, 8, 7, 6, 6, 5, 9, 4, 9, 3, 9])
     lengths = leaps(plain(lambda w: next(values), lambda w: 0.99 * w), [8.0, 4.0], 5)
@@ -190,7 +198,7 @@ def test_leaps_shrink_when_they_fail_but_never_below_two_em_steps(plain):
 
 def test_a_leap_does_not_depend_on_the_coordinates_units(plain):
     def after_a_leap(unit):
-        box = {"lower": -np.array([9.0, 9]) * unit, "upper": np.array([11.0, 11]) * unit}
+        box = {"lower": -np.array([9.0, 9]) * unit, "upper": np.array([9.0, 9]) * unit}
         model = plain(lambda w: np.sum((w / unit) ** 2), lambda w: w * [0.7, 0.2], **box)
         return run_hrem_plus(model, 5 * unit, iterations=2).w / unit
 

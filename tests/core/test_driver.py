@@ -100,10 +100,9 @@ def test_keeping_only_the_changes_loses_no_improvement(noisy):
     assert (np.diff(changes.history["seconds"], prepend=0) >= 0).all()
 
 
-@pytest.mark.compiled
-def test_a_long_history_is_whole(noisy):
-    history = run_solis_wets(noisy, W0, iterations=40_000).history
-    assert_array_equal(history["iteration"], range(40_001))
+def test_a_long_history_is_whole(plain):
+    history = run_solis_wets(plain(), [1, 1], iterations=20_000).history
+    assert_array_equal(history["iteration"], range(20_001))
 
 
 @every_run

@@ -81,6 +81,7 @@ def test_em_is_never_asked_to_step_from_a_point_with_no_value(plain):
 
 def test_a_perceptron_too_wide_for_curvature_uses_em(xor, monkeypatch):
     w = np.linspace(-1, 2, 9)
+    monkeypatch.setattr(scoring, "MOST_WEIGHTS", 9)
     assert set(run_hrem_plus(xor, w, iterations=3).history["phase"][1:]) == {Phase.LOCAL}
     monkeypatch.setattr(scoring, "MOST_WEIGHTS", 8)
     assert_allclose(run_hrem_plus(xor, w, iterations=1).w, xor.em_step(w))
@@ -89,3 +90,5 @@ def test_a_perceptron_too_wide_for_curvature_uses_em(xor, monkeypatch):
 def test_it_stops_below_epsilon(xor):
     result = run_hrem_plus(xor, np.linspace(-1, 2, 9), epsilon=1e-4)
     assert result.stop == "epsilon" and result.trace[-1] < 1e-4 <= result.trace[-2]
+    at_epsilon = run_hrem_plus(xor, np.linspace(-1, 2, 9), epsilon=result.value, epsilon_prime=1)
+    assert at_epsilon.iterations > result.iterations

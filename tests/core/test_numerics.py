@@ -95,8 +95,9 @@ def test_the_line_search_takes_the_longest_halving_that_is_sure_to_lower_the_los
     for _ in range(300):
         x, counts, w = rng.standard_normal((16, 1)), rng.random((2, 16)), rng.normal(0, 2, 2)
         a, design = w[0] + w[1] * x[:, 0], np.insert(x, 0, 1, axis=1)
+        counts += rng.choice([0, 30]) * expit([-a, a])  # which puts w near the optimum
         gradient = design.T @ (counts[0] * expit(a) - counts[1] * expit(-a))
-        step = -gradient * 10 ** rng.uniform(-2, 1)
+        step = -gradient * 10 ** rng.uniform(-3, 1)
         slope, moved, curvature = (
             gradient @ step,
             design @ step,
