@@ -6,6 +6,7 @@ so labels can be chosen that cancel all of it except in one coordinate.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -38,8 +39,7 @@ def cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
         size = hidden * (n + 2) + 1
         for j in range(size):
             problem = random_problem(rng, 3 * size, n, hidden, bound)
-            w = (rng.uniform(1, 2.5, size) * rng.choice([-1, 1], size)).round(1)
-            w[-hidden - 1] = np.clip(-w[-hidden:].sum() / 2, -bound, bound).round(1)
+            w = _unsaturated(rng, size, hidden, bound)
             if place:
                 w[1] = place * bound
                 problem.x[:, 0] *= 2 / bound
@@ -51,6 +51,24 @@ def cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
             gentle = min(1, 2 * CLEAR_SLOPE * oracle.curvature(problem) ** 0.5 / slope)
             for share in (rng.choice([-1, 1]), gentle, -gentle):
                 yield {"w": w, **vars(replace(problem, y=labels + share * shift))}
+    yield from _towards_each_face(rng)
+
+
+def _towards_each_face(rng: np.random.Generator) -> Iterator[Case]:
+    """Each coordinate in turn just short of each face, with a slope that leads on to it."""
+    hidden, size = 2, 7
+    for bound, j, side in product((3.0, 8.0), range(size), (-1, 1)):
+        problem = random_problem(rng, 3 * size, 1, hidden, bound)
+        w = _unsaturated(rng, size, hidden, bound)
+        w[j] = 0.995 * side * bound
+        labels = oracle.predict(w, problem) + side * _shift(w, problem, j)[0]
+        yield {"w": w, **vars(replace(problem, y=labels))}
+
+
+def _unsaturated(rng: np.random.Generator, size: int, hidden: int, bound: float) -> Array:
+    w = (rng.uniform(1, 2.5, size) * rng.choice([-1, 1], size)).round(1)
+    w[-hidden - 1] = np.clip(-w[-hidden:].sum() / 2, -bound, bound).round(1)
+    return w
 
 
 def _shift(w: Array, problem: Problem, j: int) -> tuple[Array, float]:
