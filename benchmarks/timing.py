@@ -19,5 +19,6 @@ def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1, **keywo
 
 def show(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
     """Print a Markdown table."""
-    table = pd.DataFrame(rows).to_markdown(index=False, floatfmt=".3g")
+    cells = pd.DataFrame(rows).map(lambda c: f"{c:,.{2 * (c < 10)}f}" if isinstance(c, float) else c)
+    table = cells.to_markdown(index=False, disable_numparse=True)
     print(f"\n{title}\n\n{table}", flush=True)

@@ -44,7 +44,7 @@ def perceptrons() -> Iterator[dict[str, Any]]:
                 "gradient step": seconds(increment.em_step, w, repeats=2),
                 "exact step": seconds(exact.em_step, w, repeats=2),
             }
-        cells = {name: f"{time * 1e3:,.{2 * (time < 0.01)}f}" for name, time in times.items()}
+        cells = {name: time * 1e3 for name, time in times.items()}
         yield {"rows, n, m": f"{rows:,}, {n}, {m}", **cells}
 
 

@@ -64,7 +64,7 @@ def ratios(size: str, algorithm: str, times: Array) -> dict[str, Any]:
     return {
         "problem": size,
         "algorithm": algorithm,
-        "ours, s": times[0],
+        "ours, ms": times[0] * 1e3,
         "JAX / ours": times[1] / times[0],
         "batched NumPy / ours": times[2] / times[0],
         "plain loop / ours": times[4] / times[3],

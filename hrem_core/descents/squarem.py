@@ -36,7 +36,7 @@ class Squarem:
         model.em_step(self.w, run.trial)
         first, bend = self.w - self.previous, run.trial - 2 * self.w + self.previous
         width = np.maximum(model.upper - model.lower, 1e-300)  # the coordinates' units may differ
-        ratio = math.hypot(*first / width) / (math.hypot(*bend / width) + 1e-300)
+        ratio = float(np.linalg.norm(first / width) / (np.linalg.norm(bend / width) + 1e-300))
         length = max(1.0, min(self.longest, ratio))
         leap = np.clip(
             self.previous + 2 * length * first + length**2 * bend, model.lower, model.upper

@@ -1,5 +1,6 @@
 """Decorators that leave plain Python as it is, and teach Numba to compile it too."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -51,8 +52,9 @@ def entry_point(function: Function, *, takes_generator: bool = False) -> Functio
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(compiled_folder())
     try:
         compiled_folder().mkdir(parents=True, exist_ok=True)
-        dispatcher.enable_caching()
-    except (OSError, RuntimeError):
+        if os.access(compiled_folder(), os.W_OK):  # or Numba would choose a folder of its own
+            dispatcher.enable_caching()
+    except OSError:
         pass  # Nowhere to write: each process compiles for itself.
     finally:
         numba.config.CACHE_DIR = users_folder

@@ -40,6 +40,23 @@ def set_output(net: Network, w: Array) -> None:
         output[0, block], output[1, block], output[2, block] = zero, one, zero * one
 
 
+@inlined
+def set_activations(net: Network, w: Array, x: Array) -> None:
+    """Each hidden unit's, into `units`. Two units by two blocks share their loads."""
+    rows, weights, units = lanes(x), numbers(w), lanes(net.units)
+    m, columns = net.hidden, x.shape[1]
+    for i in range(0, m, 2):
+        for k in range(0, len(x), 2):
+            i2, k2 = min(i + 1, m - 1), min(k + 1, len(x) - 1)
+            a = b = c = d = 0.0
+            for j in range(columns):
+                u, v = weights[i * columns + j], weights[i2 * columns + j]
+                a, b = a + u * rows[k, j], b + v * rows[k, j]
+                c, d = c + u * rows[k2, j], d + v * rows[k2, j]
+            units[k * m + i, 0], units[k * m + i2, 0] = a, b
+            units[k2 * m + i, 0], units[k2 * m + i2, 0] = c, d
+
+
 @kernel
 def set_units(net: Network, w: Array, x: Array, first: int) -> None:
     """Tabulate P(z_i | x) for the next blocks, scaled so that the likelier value has 1.
@@ -48,9 +65,7 @@ def set_units(net: Network, w: Array, x: Array, first: int) -> None:
     """
     allow_interrupt()
     units, count = lanes(net.units), min(AHEAD, len(x) - first)
-    for k in range(count):
-        for i in range(net.hidden):
-            units[k * net.hidden + i, 0] = activation(x, first + k, w, i * x.shape[1])
+    set_activations(net, w, x[first : first + count])
     for k in range(count * net.hidden):
         a = units[k, 0]
         tail = decay(a)
