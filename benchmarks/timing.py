@@ -19,6 +19,8 @@ def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1, **keywo
 
 def show(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
     """Print a Markdown table."""
-    cells = pd.DataFrame(rows).map(lambda c: f"{c:,.{2 * (c < 10)}f}" if isinstance(c, float) else c)
+    cells = pd.DataFrame(rows).map(
+        lambda c: f"{c:,.{2 * (c < 10)}f}" if isinstance(c, float) else c
+    )
     table = cells.to_markdown(index=False, disable_numparse=True)
     print(f"\n{title}\n\n{table}", flush=True)

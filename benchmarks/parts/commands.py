@@ -25,7 +25,7 @@ COMMANDS = (
     "hrem verify candidate.py",
     "hrem verify candidate.py --profile quick",
     'hrem verify --exec "node candidate.js"',
-    "hrem verify subjects/sklearn_mixture.py",
+    "hrem verify subjects/sklearn_mixture.py:plain",
     "hrem report --out report",
     "hrem report --from report",
     "hrem simulate --out report",
