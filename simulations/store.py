@@ -120,7 +120,8 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
     # Writable where it may be: SQLite undoes a transaction that a kill cut short on opening.
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     try:
-        with closing(sqlite3.connect(address, 60, isolation_level=None, uri=True)) as connection:
+        connection = sqlite3.connect(address, timeout=60, isolation_level=None, uri=True)
+        with closing(connection):
             connection.execute("PRAGMA trusted_schema = OFF")
             yield Store(path, connection)
     except (sqlite3.Error, UnicodeDecodeError) as error:

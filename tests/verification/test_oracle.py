@@ -4,7 +4,7 @@ from math import log
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 
 from hrem_core.contract import Problem
 from verification import oracle
@@ -50,6 +50,6 @@ def test_the_joint_divergence_touches_k_with_the_same_gradient(case):
     ids=["saturated on a face", "collinear", "hard labels", "uneven weights"],
 )
 def test_the_strategy_reaches(kind):
-    reaching = settings(QUICK, max_examples=500, phases=["generate"])
+    reaching = settings(QUICK, max_examples=500, phases=[Phase.generate])
     case = find(perceptron_cases.cases(), kind, settings=reaching)
     assert len(np.unique(case["x"], axis=0)) == len(case["x"])
