@@ -16,7 +16,6 @@ from scipy.stats import gmean
 VARIANTS: dict[str, dict[str, float]] = {
     "as it is": {},
     "no cap on a step": {"descents.scoring.LONGEST_STEP": math.inf},
-    "no extra curvature for wrong inputs": {"perceptron.fisher.ERROR_CURVATURE": 0.0},
     "descends from saturated starts too": {"descents.scoring.SATURATED": math.inf},
     "never gives a descent up": {"algorithms.hrem_plus.WINDOW": 10**9},
     "no hope that K* is 0": {"algorithms.hrem_plus.FIRST_HOPE": 0.0},

@@ -27,13 +27,13 @@ def summary(**settings: Any) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=50, help="a fifth as many for the slow peers")
+    parser.add_argument("--runs", type=int, default=100, help="1 in 20 for the slow peers")
     parser.add_argument("--start", choices=["small", "box"], default="small")
     given = parser.parse_args()
     problems = [{"name": n, "model": model, "optimum": k} for n, (model, k) in HELD_OUT.items()]
     table = pd.concat(
         summary(problem=problems, algorithm=names, runs=runs, tolerance=t, start=given.start)
-        for names, runs in ((QUICK, given.runs), (SLOW, max(given.runs // 5, 1)))
+        for names, runs in ((QUICK, given.runs), (SLOW, max(given.runs // 20, 1)))
         for t in TOLERANCES
     )
     passes, seconds = (

@@ -10,9 +10,6 @@ from hrem_core.perceptron.gram import CHUNK, add_gram, add_products, clear
 from hrem_core.perceptron.network import Network
 from hrem_core.perceptron.slopes import set_slopes
 
-# A confidently wrong input has next to no Fisher information, and would ask for a huge step.
-ERROR_CURVATURE = 0.1
-
 
 @kernel
 def score(net: Network, w: Array, gradient: Array, fisher: Array, slopes: Array) -> float:
@@ -30,9 +27,8 @@ def score(net: Network, w: Array, gradient: Array, fisher: Array, slopes: Array)
             zero, one = set_slopes(net, w, first + k, slopes[k])
             on_zero, on_one = mass[0, first + k], mass[1, first + k]
             likelihood = likelihood + (on_zero * log(zero) + on_one * log(one))
-            error = on_zero * one - on_one * zero
-            derivative[0, k] = error
-            derivative[1, k] = (on_zero + on_one) * zero * one + ERROR_CURVATURE * abs(error)
+            derivative[0, k] = on_zero * one - on_one * zero
+            derivative[1, k] = (on_zero + on_one) * zero * one
         add_products(slopes[:count], net.derivatives[0], gradient)
         add_gram(slopes[:count], net.derivatives[1], fisher)
     return -total(likelihood) - net.entropy

@@ -47,7 +47,7 @@ def test_scoring_takes_capped_damped_steps_and_adapts_its_damping(curved):
     for passes in range(2, 18):
         w, before = descent.w.copy(), descent.value
         (zero, one), slopes = curved.linearise(w)
-        weight = curved.problem.weight * (zero * one + 0.1 * np.abs(one - curved.problem.y))
+        weight = curved.problem.weight * zero * one
         matrix, gradient = (
             (slopes.T * weight) @ slopes + damping * curved.metric,
             curved.gradient(w),
