@@ -57,12 +57,15 @@ def cases(_: Any, random: Random, effort: float) -> Iterator[Case]:
 def _towards_each_face(rng: np.random.Generator) -> Iterator[Case]:
     """Each coordinate in turn just short of each face, with a slope that leads on to it."""
     hidden, size = 2, 7
-    for bound, j, side in product((3.0, 8.0), range(size), (-1, 1)):
-        problem = random_problem(rng, 3 * size, 1, hidden, bound)
-        w = _unsaturated(rng, size, hidden, bound)
-        w[j] = 0.995 * side * bound
-        labels = oracle.predict(w, problem) + side * _shift(w, problem, j)[0]
-        yield {"w": w, **vars(replace(problem, y=labels))}
+    for bound, j, side in product((3.0, 5.0), range(size), (-1, 1)):
+        for _ in range(20):  # the other weights can often mimic this one, and leave it no slope
+            problem = random_problem(rng, 3 * size, 1, hidden, bound)
+            w = _unsaturated(rng, size, hidden, bound)
+            w[j] = 0.995 * side * bound
+            shift, slope = _shift(w, problem, j)
+            if slope > CLEAR_SLOPE * oracle.curvature(problem) ** 0.5:
+                break
+        yield {"w": w, **vars(replace(problem, y=oracle.predict(w, problem) + side * shift))}
 
 
 def _unsaturated(rng: np.random.Generator, size: int, hidden: int, bound: float) -> Array:
