@@ -1,7 +1,6 @@
 """Where chunks of runs are made: on this machine's cores, or on a Dask cluster."""
 
 import logging
-import os
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from hrem_core.arguments import whole_number
+from hrem_core.cores import usable_cores
 from hrem_core.errors import InputError
 from simulations import tasks
 from simulations.algorithms import missing_extra
@@ -41,7 +41,7 @@ def job_count(jobs: int | None) -> int:
     """The number of local workers; by default, one for each core that we may use."""
     if jobs is not None:
         return whole_number("jobs", jobs, 1, MAX_JOBS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 def open_pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from hrem_core.cores import usable_cores
 from hrem_core.errors import InputError, unknown_name
 from verification import counterexamples
 from verification.registry import CHECKS, DEFAULT_TIMEOUT, PROFILES, select
@@ -124,5 +125,4 @@ def _run(
 
 def _cores() -> int:
     """At most 4: each child pays for its own imports."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(4, usable or 1)
+    return min(4, usable_cores())
