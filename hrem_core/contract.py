@@ -20,6 +20,9 @@ from hrem_core.errors import InputError
 Array: TypeAlias = NDArray[np.float64]
 
 FUNCTIONS = ("kl", "em_step", "solis_wets", "hrem")
+# The defaults of epsilon and epsilon', and of G.
+EPSILON = 1e-8
+GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,9 @@ class Options:
     seed: int
     iterations: int
     sigma: float
-    epsilon: float = 1e-8
-    epsilon_prime: float = 1e-8
-    gain: float = 0.01
+    epsilon: float = EPSILON
+    epsilon_prime: float = EPSILON
+    gain: float = GAIN
 
 
 def is_final_point(returned: Any) -> bool:

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrem_core.arguments import finite_array, number, require_all
-from hrem_core.contract import Array
+from hrem_core.contract import EPSILON, GAIN, Array
 from hrem_core.errors import InputError
 from hrem_core.jit.state import state
 from hrem_core.models import as_model
 
-EPSILON = 1e-8
-GAIN = 0.01
 SIGMA_SHARE = 0.3  # of each coordinate's width
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hrem_core.contract import Array
+from hrem_core.contract import EPSILON, Array
 from simulations.certified import CertifiedProblem
 
 CONFIDENCE = 0.99
@@ -21,7 +21,10 @@ class Guarantee:
 
 
 def guarantee(
-    problem: CertifiedProblem, tolerance: float, sigma: float | None = None, epsilon: float = 1e-8
+    problem: CertifiedProblem,
+    tolerance: float,
+    sigma: float | None = None,
+    epsilon: float = EPSILON,
 ) -> Guarantee | None:
     """The bound from any start in the box, or None where the theorem gives none.
 

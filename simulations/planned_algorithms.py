@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from hrem_core.contract import Options
+from hrem_core.contract import EPSILON
 from hrem_core.errors import InputError
 from simulations.algorithms import ALGORITHMS, Algorithm, find_algorithm
 from simulations.inspection import inspect
@@ -75,7 +75,7 @@ def _completed(algorithm: Algorithm, given: dict[str, Any], study: Study) -> dic
         raise InputError(f'algorithm {algorithm.name!r}: step needs m_step = "gradient"')
     if "epsilon" in algorithm.settings:
         # A run that stops at K < epsilon must have met every tolerance.
-        lowered = min(Options.epsilon, *study.all_tolerances)
+        lowered = min(EPSILON, *study.all_tolerances)
         epsilon = settings.setdefault("epsilon", min(lowered, given.get("epsilon_prime", lowered)))
         if "epsilon_prime" in algorithm.settings:
             settings.setdefault("epsilon_prime", max(epsilon, lowered))

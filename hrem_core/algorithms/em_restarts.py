@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrem_core.algorithms.em import em_iteration
-from hrem_core.contract import Array
+from hrem_core.contract import EPSILON, Array
 from hrem_core.driver import Controls, Driver
 from hrem_core.jit.decorators import jitable
 from hrem_core.jit.state import state
 from hrem_core.models import Model, is_small
 from hrem_core.result import Phase, Result, Stop
 from hrem_core.run import Run, evaluate, offer
-from hrem_core.settings import EPSILON, Thresholds, make_thresholds
+from hrem_core.settings import Thresholds, make_thresholds
 
 
 @state

@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from hrem_core.algorithms import solis_wets
 from hrem_core.algorithms.em import em_iteration
+from hrem_core.contract import EPSILON, GAIN
 from hrem_core.driver import Controls, Driver
 from hrem_core.jit.decorators import jitable
 from hrem_core.jit.state import state
 from hrem_core.models import Model
 from hrem_core.result import Result, Stop
 from hrem_core.run import Run
-from hrem_core.settings import EPSILON, GAIN, Thresholds, make_sigma, make_thresholds
+from hrem_core.settings import Thresholds, make_sigma, make_thresholds
 
 
 @state

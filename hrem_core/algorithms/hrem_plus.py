@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hrem_core.contract import EPSILON
 from hrem_core.descents import scoring
 from hrem_core.descents.squarem import Squarem
 from hrem_core.driver import Controls, Driver
@@ -18,7 +19,7 @@ from hrem_core.jit.state import state
 from hrem_core.models import Model, PlainModel, as_model, draw_point
 from hrem_core.result import Phase, Result, Stop
 from hrem_core.run import Run, evaluate, offer
-from hrem_core.settings import EPSILON, Thresholds, make_thresholds
+from hrem_core.settings import Thresholds, make_thresholds
 
 PROBE_EVERY = 20  # iterations
 WINDOW = 10  # steps between two looks at a descent's pace

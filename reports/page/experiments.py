@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from hrem_core import reference, run_em, run_hrem
-from hrem_core.contract import Array, Options
+from hrem_core.contract import EPSILON, Array, Options
 from hrem_core.models import draw_start
-from hrem_core.settings import EPSILON, make_sigma
+from hrem_core.settings import make_sigma
 from reports.page.evidence import Landscape, Route, SweepPoint
 from reports.page.theory import own_sweep
 from simulations.problems import CATALOGUE
