@@ -10,8 +10,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hrem_core.loading import load
 from verification import verify
+from verification.isolation.loading import load
 from verification.registry import CANDIDATE_CHECKS
 from zoo import CORRECT, FAULTS, VARIANTS, Specimen
 

@@ -5,7 +5,6 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from hrem_core.contract import EPSILON
-from hrem_core.driver import Controls, run
 from hrem_core.methods.anderson import anderson
 from hrem_core.methods.hrem_plus import hrem_plus
 from hrem_core.methods.restarts import em_restarts
@@ -14,7 +13,8 @@ from hrem_core.methods.squarem import squarem
 from hrem_core.paper.em import em
 from hrem_core.paper.hrem import hrem
 from hrem_core.paper.solis_wets import solis_wets
-from hrem_core.result import Result
+from hrem_core.running.driver import Controls, run
+from hrem_core.running.result import Result
 
 
 def run_em(model: Any, w0: Any = None, **controls: Unpack[Controls]) -> Result:

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.cache import cache_folder
-from hrem_core.files import replacing
+from hrem_core.support.cache import cache_folder
+from hrem_core.support.files import replacing
 
 LINE_SECONDS = 0.5e-6  # one line of Python, or one call of a compiled function
 NUMBER_SECONDS = 2e-9  # one number of the data, for each parameter

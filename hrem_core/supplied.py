@@ -14,10 +14,10 @@ from hrem_core._jit.state import state
 from hrem_core._jit.vectors import assign
 from hrem_core.contract import Array, Options
 from hrem_core.methods import hrem_plus
+from hrem_core.model.packed import BOX_STARTS, Kernels, PackedModel
+from hrem_core.model.space import Constraint, Space
 from hrem_core.models.perceptron.starts import Geometry
-from hrem_core.packed import BOX_STARTS, Kernels, PackedModel
-from hrem_core.problem import Problem
-from hrem_core.space import Constraint, Space
+from hrem_core.running.problem import Problem
 
 Objective = Callable[[Array], float]
 Step = Callable[[Array], Array]

@@ -6,7 +6,6 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from hrem_core.loading import split_reference
 from reports.evidence import ATTACHMENT, Evidence, Verification, stored_evidence
 from reports.terminal.verdicts import conclusion, print_findings, print_inventory, print_verdict
 from reports.text import notify, printable
@@ -14,6 +13,7 @@ from simulations.algorithms.registry import ALGORITHMS, is_users_function
 from simulations.analysis.results import Results
 from simulations.storage.folder import Folder
 from simulations.study.schema import Study
+from verification.isolation.loading import split_reference
 from verification.isolation.source import Source
 from verification.verdict import Verdict
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from hrem_core.cache import cache_folder
 from hrem_core.errors import InputError
+from hrem_core.support.cache import cache_folder
 from reports.text import printable
 
 # Only the chosen command's module is imported, which keeps `hrem --help` instant.

@@ -6,7 +6,7 @@ import numpy as np
 
 from hrem_core import reference, run_em
 from hrem_core.contract import Array, Options
-from hrem_core.settings import SIGMA_SHARE
+from hrem_core.running.settings import SIGMA_SHARE
 from reports.evidence import Route, ValleyMap
 from simulations.problems.catalogue import PERCEPTRONS
 

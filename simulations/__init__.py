@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hrem_core.lazy import lazy_names
+from hrem_core.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from simulations.analysis.results import Results, load_results

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from hrem_core.cores import usable_cores
 from hrem_core.errors import InputError, unknown_name
+from hrem_core.support.cores import usable_cores
 from verification.engine import counterexamples
 from verification.engine.session import OURS, Session
 from verification.isolation.source import Source

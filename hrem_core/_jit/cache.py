@@ -20,9 +20,9 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 
-from hrem_core.cache import cache_folder
-from hrem_core.files import replacing
-from hrem_core.heartbeat import HEARTBEAT
+from hrem_core.support.cache import cache_folder
+from hrem_core.support.files import replacing
+from hrem_core.support.heartbeat import HEARTBEAT
 
 PACKAGE = Path(__file__).parents[1]
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from hrem_core.contract import Array
 from hrem_core.paper.em import LEAST_FALL
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.result import Phase, Stop
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
+from hrem_core.running.result import Phase, Stop
 
 
 class Accelerated:

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from hrem_core.contract import Array
 from hrem_core.methods import moves
 from hrem_core.methods.anderson import Anderson
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
 
 WINDOW = 4  # passes over which a descent's pace is measured
 HORIZON = 12  # it is given up if this many more passes at that pace would not reach its rival

@@ -11,14 +11,14 @@ from hrem_core._jit.decorators import jitable
 from hrem_core._jit.state import state
 from hrem_core._jit.vectors import fill_uniform
 from hrem_core.contract import EPSILON
-from hrem_core.driver import Loop
 from hrem_core.methods import scoring
 from hrem_core.methods.hopping import Hopping
-from hrem_core.problem import Problem
-from hrem_core.region import Region
-from hrem_core.result import Phase, Stop
-from hrem_core.settings import make_thresholds
-from hrem_core.space import Params
+from hrem_core.model.space import Params
+from hrem_core.running.driver import Loop
+from hrem_core.running.problem import Problem
+from hrem_core.running.region import Region
+from hrem_core.running.result import Phase, Stop
+from hrem_core.running.settings import make_thresholds
 
 PROBE_EVERY = 20  # iterations
 

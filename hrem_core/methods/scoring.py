@@ -21,9 +21,9 @@ from hrem_core.models.perceptron.starts import (
     in_box,
     is_saturated,
 )
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.result import Phase
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
+from hrem_core.running.result import Phase
 
 MOST_WEIGHTS = 1000  # a step factorises a matrix of this size
 FIRST_DAMPING = 0.005

@@ -4,9 +4,9 @@ import math
 
 from numpy.random import Generator
 
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.space import Params
+from hrem_core.model.space import Params
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
 
 
 def short_runs(

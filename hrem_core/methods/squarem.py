@@ -6,9 +6,9 @@ from numpy.random import Generator
 
 from hrem_core.contract import Array
 from hrem_core.methods.accelerated import Accelerated, descend
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.space import Params
+from hrem_core.model.space import Params
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
 
 GROWTH = 4.0  # of the longest leap, after one that was cut short and succeeded
 UPHILL = 0.1  # how far a leap may rise, as a share of all that the descent has gained

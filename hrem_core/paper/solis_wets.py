@@ -8,12 +8,12 @@ from hrem_core._jit.decorators import jitable
 from hrem_core._jit.state import state
 from hrem_core._jit.vectors import fill_normal
 from hrem_core.contract import Array
-from hrem_core.driver import Loop
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.region import Region
-from hrem_core.settings import make_sigma
-from hrem_core.space import Params
+from hrem_core.model.space import Params
+from hrem_core.running.counter import Point
+from hrem_core.running.driver import Loop
+from hrem_core.running.problem import Problem
+from hrem_core.running.region import Region
+from hrem_core.running.settings import make_sigma
 
 
 @state

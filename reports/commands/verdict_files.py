@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from hrem_core.errors import InputError
-from hrem_core.files import replacing
+from hrem_core.support.files import replacing
 from reports.text import printable
 from verification.engine.explanation import explain
 from verification.isolation.source import Source

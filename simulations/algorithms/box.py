@@ -8,7 +8,7 @@ import numpy as np
 
 from hrem_core.contract import Array
 from hrem_core.models.perceptron.starts import draw_network, is_saturated
-from hrem_core.problem import Problem
+from hrem_core.running.problem import Problem
 
 
 class Box:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from hrem_core.contract import Array, Options, is_final_point
+from hrem_core.model.space import Params
 from hrem_core.paper.em import LEAST_FALL
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.result import Phase, Stop
-from hrem_core.settings import SIGMA_SHARE
-from hrem_core.space import Params
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
+from hrem_core.running.result import Phase, Stop
+from hrem_core.running.settings import SIGMA_SHARE
 from simulations.algorithms.box import Box
 
 

@@ -14,8 +14,8 @@ import scipy.optimize
 from scipy.special import xlogy
 
 from hrem_core.contract import Array
-from hrem_core.problem import Problem
-from hrem_core.space import Params
+from hrem_core.model.space import Params
+from hrem_core.running.problem import Problem
 from simulations.algorithms.box import Box
 
 Generator = np.random.Generator

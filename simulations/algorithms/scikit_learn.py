@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
+from hrem_core.model.space import Params
 from hrem_core.models.latent.layout import KINDS
-from hrem_core.problem import Problem
-from hrem_core.problem_state import Point
-from hrem_core.space import Params
+from hrem_core.running.counter import Point
+from hrem_core.running.problem import Problem
 
 _INITS = {"kmeans": "kmeans", "kmeans++": "k-means++", "random": "random"}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hrem_core.result import Phase
+from hrem_core.running.result import Phase
 from simulations.storage.records import TRACED_RUNS, Chunk
 
 FAILURES = ("stalled", "improving", "error", "degenerate", "rose")

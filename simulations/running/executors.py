@@ -11,9 +11,9 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from hrem_core.arguments import whole_number
-from hrem_core.cores import usable_cores
 from hrem_core.errors import InputError
+from hrem_core.support.arguments import whole_number
+from hrem_core.support.cores import usable_cores
 from simulations.algorithms.registry import missing_extra
 from simulations.running import tasks
 from simulations.storage.provenance import fingerprint

@@ -11,9 +11,7 @@ import numpy as np
 
 from hrem_core.cost import count_numbers, pass_seconds
 from hrem_core.errors import InputError, describe_error, refuse_if_not_their_fault
-from hrem_core.loading import is_path, split_reference
-from hrem_core.model import is_built_in
-from simulations.running.shipping import pack_object, users_modules, with_lazy_imports
+from hrem_core.model.door import is_built_in
 from simulations.running.user_code import (
     LOADING_TIMEOUT,
     UserCode,
@@ -23,10 +21,12 @@ from simulations.running.user_code import (
 )
 from simulations.storage.provenance import digest_of
 from verification.isolation.child import Children, Died
+from verification.isolation.loading import is_path, split_reference
+from verification.isolation.shipping import pack_object, users_modules, with_lazy_imports
 from verification.isolation.source import Source
 
 if TYPE_CHECKING:
-    from hrem_core.packed import PackedModel
+    from hrem_core.model.packed import PackedModel
 
 
 @dataclass(frozen=True)

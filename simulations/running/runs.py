@@ -12,11 +12,11 @@ import numpy as np
 
 import hrem_core
 from hrem_core.contract import PerceptronData
-from hrem_core.driver import solve
 from hrem_core.errors import InputError, describe_error, refuse_if_not_their_fault
-from hrem_core.packed import PackedModel
-from hrem_core.problem import Problem
-from hrem_core.result import HISTORY, Result
+from hrem_core.model.packed import PackedModel
+from hrem_core.running.driver import solve
+from hrem_core.running.problem import Problem
+from hrem_core.running.result import HISTORY, Result
 from simulations.running.user_code import UserCode, load_user_code, packed_model
 from simulations.storage.records import RUN, STEP, TRACED_RUNS, Chunk, Fit, Thinner
 from simulations.study.cell import Cell

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hrem_core.errors import InputError
-from hrem_core.model import is_built_in
-from verification.isolation.source import Source, read_model
+from hrem_core.model.door import is_built_in
+from verification.isolation.models import read_model
+from verification.isolation.source import Source
 
 if TYPE_CHECKING:
-    from hrem_core.packed import PackedModel
+    from hrem_core.model.packed import PackedModel
 
 LOADING_TIMEOUT = 60.0
 
@@ -42,7 +43,7 @@ def load_user_code(code: UserCode) -> Any:
 
 
 def packed_model(loaded: Any) -> "PackedModel":
-    from hrem_core.packed import pack_model  # the parent process does without the compiler
+    from hrem_core.model.packed import pack_model  # the parent process does without the compiler
 
     return pack_model(loaded if is_built_in(loaded) else read_model(loaded))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock, Timeout
 
 from hrem_core.errors import InputError
-from hrem_core.files import replacing
+from hrem_core.support.files import replacing
 from simulations.running import tasks
 from simulations.running.executors import Pool, open_pool
 from simulations.running.runner import Notify, Progress, complete

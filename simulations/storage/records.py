@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.result import Result
-from hrem_core.space import NAMED, Space
+from hrem_core.model.space import NAMED, Space
+from hrem_core.running.result import Result
 
 RUN = np.dtype(
     [

@@ -19,9 +19,9 @@ from pydantic import (
 )
 
 from hrem_core.errors import unknown_name
-from hrem_core.loading import split_reference
 from simulations.algorithms.registry import is_users_function
 from simulations.study.messages import explained
+from verification.isolation.loading import split_reference
 
 MAX_RUNS = 5_000_000
 MAX_BUDGET = 1_000_000_000

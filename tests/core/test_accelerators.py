@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hrem_core import GaussianMixture, PoissonMixture, run_anderson, run_em, run_squarem
-from hrem_core.space import broken_constraint
+from hrem_core.model.space import broken_constraint
 
 DAYS = [162, 267, 271, 185, 111, 61, 27, 8, 3, 1]  # with 0 to 9 deaths (Hasselblad, 1969)
 R_SQUAREM = 82.49  # its mean number of EM steps from the same starts, with tol = 1e-8

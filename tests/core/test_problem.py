@@ -10,7 +10,7 @@ from scipy import sparse
 
 import hrem_core
 from hrem_core import GaussianMixture, run, run_em, run_hrem_plus
-from hrem_core.loading import load
+from verification.isolation.loading import load
 
 RUNS = [getattr(hrem_core, name) for name in hrem_core.__all__ if name.startswith("run_")]
 BEST = 345.533262  # of the example

@@ -12,7 +12,7 @@ from hrem_core._jit.decorators import KERNEL
 from hrem_core.methods import hrem_plus
 from hrem_core.models.perceptron.fisher import PLAIN, WITH_TAILS
 from hrem_core.models.perceptron.starts import draw_network
-from hrem_core.problem import Problem
+from hrem_core.running.problem import Problem
 
 step = numba.njit(**KERNEL)(lambda descent, problem: descent.step(problem))
 

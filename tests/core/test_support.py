@@ -11,11 +11,11 @@ import pytest
 import hrem_core
 from hrem_core import compiling
 from hrem_core._jit import cache
-from hrem_core.cache import cache_folder
 from hrem_core.contract import Options, PerceptronData, is_final_point
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.files import replacing
-from hrem_core.loading import load, split_reference
+from hrem_core.support.cache import cache_folder
+from hrem_core.support.files import replacing
+from verification.isolation.loading import load, split_reference
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from hrem_core.result import HISTORY
+from hrem_core.running.result import HISTORY
 from simulations import Study, load_results, run_study
 from simulations.analysis.judging import Judge
 from simulations.running import runs

@@ -13,7 +13,7 @@ from verification import strategies
 from verification.checks.model.subject import Subject
 from verification.engine import exact_json
 from verification.engine.trial import Trial
-from verification.isolation.source import read_model
+from verification.isolation.models import read_model
 
 START = {"t": np.array([2.0])}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hrem_core.loading import load
 from verification import exit_status, replay, verify
 from verification.engine import exact_json
+from verification.isolation.loading import load
 
 pytestmark = pytest.mark.libraries
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from hrem_core.loading import load
+from verification.isolation.loading import load
 
 example = load(str(Path(__file__).parents[2] / "examples" / "mixture.py"))
 model = example.model

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hrem_core.errors import InputError
-from hrem_core.files import replacing
+from hrem_core.support.files import replacing
 from verification.isolation.source import Source
 from verification.verdict import Verdict
 

@@ -11,9 +11,10 @@ from typing import Any
 
 from hrem_core.contract import FUNCTIONS
 from hrem_core.errors import InputError
-from hrem_core.loading import split_reference
-from hrem_core.model import ALWAYS, SETTINGS, WITH_CONSTRAINTS, Model, is_model
-from verification.isolation.source import Source, read_model
+from hrem_core.model.door import ALWAYS, SETTINGS, WITH_CONSTRAINTS, Model, is_model
+from verification.isolation.loading import split_reference
+from verification.isolation.models import read_model
+from verification.isolation.source import Source
 from verification.verdict import Inventory
 
 _HELPERS = (

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from hrem_core.heartbeat import HEARTBEAT
+from hrem_core.support.heartbeat import HEARTBEAT
 from verification.engine.inventory import take_inventory
 from verification.engine.trial import Trial
 from verification.isolation.serve import note

@@ -20,8 +20,8 @@ from typing import Any, TypeVar
 
 import psutil
 
-from hrem_core.cache import cache_folder
 from hrem_core.errors import InputError
+from hrem_core.support.cache import cache_folder
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ import psutil
 
 from hrem_core.contract import FUNCTIONS, Array, PerceptronData
 from hrem_core.errors import InputError, NotInstalled
-from hrem_core.model import ALWAYS, WITH_CONSTRAINTS
+from hrem_core.model.door import ALWAYS, WITH_CONSTRAINTS
 from verification.isolation import wire
 
 PROTOCOL = 1  # the calls for models add to it, and go only to programs that offer them

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from hrem_core.errors import InputError, describe_error
-from hrem_core.heartbeat import HEARTBEAT
+from hrem_core.support.heartbeat import HEARTBEAT
 
 _replies: BinaryIO
 

@@ -3,13 +3,13 @@
 import os
 import shlex
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hrem_core.errors import InputError
-from hrem_core.loading import load, split_reference
-from hrem_core.model import Model, describe, is_model
+from hrem_core.model.door import is_model
+from verification.isolation.loading import load, split_reference
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,3 @@ class Source:
             str(Path(__file__).with_name("serve.R")),
             str(Path(self.reference).resolve()),
         ]
-
-
-def read_model(loaded: Any) -> Model:
-    """As `describe`, and `cases` may also name a ready strategy with its options."""
-    model = describe(loaded)
-    if not isinstance(model.cases, str | dict):
-        return model
-    from verification.strategies.families import strategy_named
-
-    return replace(model, cases=strategy_named(model.cases))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.space import NAMED, Constraint, broken_constraint
+from hrem_core.model.space import NAMED, Constraint, broken_constraint
 from verification.oracles.families import (
     covariance_matrices,
     is_categorical,

@@ -9,13 +9,13 @@ import numpy as np
 from hrem_core._jit.links import Link
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.model import Data
+from hrem_core.model.door import Data
+from hrem_core.model.packed import Kernels, PackedModel
+from hrem_core.model.space import NAMED, Params, Space
 from hrem_core.models.latent import markov_kernel, mixture_kernel
 from hrem_core.models.latent.emissions import DEGENERATE, Emission, draw_categories
 from hrem_core.models.latent.layout import CATEGORICAL, TIED, lay_out
 from hrem_core.models.latent.starts import STARTS, starting_posterior
-from hrem_core.packed import Kernels, PackedModel
-from hrem_core.space import NAMED, Params, Space
 
 
 class BoundMixture(PackedModel):

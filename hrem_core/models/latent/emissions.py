@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.collapse import exceeds, is_needle
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
+from hrem_core.model.collapse import exceeds, is_needle
+from hrem_core.model.space import Params
 from hrem_core.models.latent.layout import CATEGORICAL, DIAG, FULL, KINDS, POISSON, SPHERICAL, TIED
-from hrem_core.space import Params
 
 MOST_COMPONENTS = 64
 MOST_FEATURES = 1000  # also the limit on the categories of all items together

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrem_core.arguments import finite_array, require_all, whole_number
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.model import Data
+from hrem_core.model.door import Data
+from hrem_core.model.space import Params
 from hrem_core.models.latent.bound import BoundChain, BoundMixture
 from hrem_core.models.latent.emissions import MOST_COMPONENTS, read_emission, require_enough_data
-from hrem_core.space import Params
+from hrem_core.support.arguments import finite_array, require_all, whole_number
 
 
 class LatentModel:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hrem_core.arguments import finite_array, number, require_all, whole_number
 from hrem_core.contract import Array, PerceptronData
 from hrem_core.errors import InputError
+from hrem_core.support.arguments import finite_array, number, require_all, whole_number
 
 MOST_HIDDEN = 16  # the sum over hidden states has 2**hidden terms
 MOST_INPUTS = 1000  # the exact m-step factorises a matrix of this size

@@ -12,9 +12,9 @@ import numpy as np
 from hypothesis.strategies import SearchStrategy
 
 from hrem_core.errors import InputError
-from hrem_core.model import Data, Model
-from hrem_core.sampling import sample, split_case, strategy_of
-from hrem_core.space import Params, broken_constraint
+from hrem_core.model.door import Data, Model
+from hrem_core.model.sampling import sample, split_case, strategy_of
+from hrem_core.model.space import Params, broken_constraint
 from verification.engine import exact_json
 from verification.strategies import rules
 from verification.strategies.families import ReadyCase

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from hrem_core.collapse import CollapseGuess
-from hrem_core.model import Data
-from hrem_core.precision import SINGLE
-from hrem_core.space import Params, simplex_axes
+from hrem_core.model.collapse import CollapseGuess
+from hrem_core.model.door import Data
+from hrem_core.model.precision import SINGLE
+from hrem_core.model.space import Params, simplex_axes
 from verification.checks.model.subject import Subject
 from verification.engine.check import NotJudged, Violation
 from verification.strategies import rules

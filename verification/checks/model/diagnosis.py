@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.precision import DOUBLE
+from hrem_core.model.precision import DOUBLE
 from verification.checks.model.subject import Subject
 from verification.checks.model.trajectory import Iterate, Trajectory, distance, size
 from verification.engine.check import NotJudged, Violation

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.sampling import sample
+from hrem_core.model.sampling import sample
 from verification.checks.model.cases import ModelCase, outline
 from verification.checks.model.neighbourhood import Neighbourhood
 from verification.checks.model.subject import Subject

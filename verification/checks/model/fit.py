@@ -1,6 +1,6 @@
 """The fitting loop reports the objective at its result, which is no worse than its start."""
 
-from hrem_core.precision import allowed_rise
+from hrem_core.model.precision import allowed_rise
 from verification.checks.model.diagnosis import rounding_in_objective
 from verification.checks.model.drawing import check
 from verification.checks.model.trajectory import Iterate, Trajectory, shown

@@ -1,6 +1,6 @@
 """The objective, with the penalty if there is one, never rises."""
 
-from hrem_core.precision import allowed_rise
+from hrem_core.model.precision import allowed_rise
 from verification.checks.model.diagnosis import diagnose, rounding_in_objective
 from verification.checks.model.drawing import check
 from verification.checks.model.trajectory import Iterate, Trajectory

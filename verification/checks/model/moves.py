@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.space import Constraint, is_symmetric, simplex_axes
+from hrem_core.model.space import Constraint, is_symmetric, simplex_axes
 from verification.strategies.emissions import Arrays
 
 WIDE = 0.1  # a move this large breaks any equality, and an inequality in one direction at most

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from hrem_core.contract import Array
-from hrem_core.coordinates import FROM_FREE, TO_FREE, converter
-from hrem_core.model import Data
-from hrem_core.region import least_margins, on_bound
-from hrem_core.space import Params, Space
+from hrem_core.model.door import Data
+from hrem_core.model.space import Params, Space
+from hrem_core.running.coordinates import FROM_FREE, TO_FREE, converter
+from hrem_core.running.region import least_margins, on_bound
 from verification.checks.model.moves import WIDE
 from verification.checks.model.subject import Subject
 

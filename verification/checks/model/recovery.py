@@ -13,8 +13,8 @@ from random import Random
 
 import numpy as np
 
-from hrem_core.model import Data
-from hrem_core.space import Params
+from hrem_core.model.door import Data
+from hrem_core.model.space import Params
 from verification.checks.model.cases import ModelCase
 from verification.checks.model.drawing import plain_cases, validate
 from verification.checks.model.subject import Subject

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from hrem_core.space import Params
+from hrem_core.model.space import Params
 from verification.checks.model.diagnosis import diagnose, least_gain
 from verification.checks.model.drawing import check
 from verification.checks.model.moves import Move, feasible_moves

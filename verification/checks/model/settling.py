@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from hrem_core.methods.squarem import leap_along
-from hrem_core.space import Params
+from hrem_core.model.space import Params
 from verification.checks.model.trajectory import Iterate, Trajectory, size
 from verification.engine.check import NotJudged, Violation
 

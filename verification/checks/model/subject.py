@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.collapse import float_arrays
 from hrem_core.cost import count_numbers, pass_seconds
 from hrem_core.errors import InputError
-from hrem_core.heartbeat import HEARTBEAT
-from hrem_core.model import Data, Model
-from hrem_core.precision import DOUBLE, SINGLE, computes_in_single, is_far_from_origin
-from hrem_core.space import ROUNDING, Constraint, Params, broken_constraint, guess_constraints
+from hrem_core.model.collapse import float_arrays
+from hrem_core.model.door import Data, Model
+from hrem_core.model.precision import DOUBLE, SINGLE, computes_in_single, is_far_from_origin
+from hrem_core.model.space import ROUNDING, Constraint, Params, broken_constraint, guess_constraints
+from hrem_core.support.heartbeat import HEARTBEAT
 from verification.checks.model.cases import Cases
 from verification.checks.perceptron.candidate import as_numbers
 from verification.engine.check import NotJudged, Violation, blaming

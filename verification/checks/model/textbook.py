@@ -6,8 +6,8 @@ needs a family that we know: a ready strategy, or parameters and data with the s
 
 import numpy as np
 
-from hrem_core.model import Data
-from hrem_core.space import NAMED, Params
+from hrem_core.model.door import Data
+from hrem_core.model.space import NAMED, Params
 from verification.checks.model.diagnosis import least_gain
 from verification.checks.model.drawing import check
 from verification.checks.model.neighbourhood import Neighbourhood

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from hrem_core.collapse import float_arrays
-from hrem_core.model import Data
-from hrem_core.precision import SINGLE, is_far_from_origin
-from hrem_core.space import Params
+from hrem_core.model.collapse import float_arrays
+from hrem_core.model.door import Data
+from hrem_core.model.precision import SINGLE, is_far_from_origin
+from hrem_core.model.space import Params
 from verification.checks.model import collapse
 from verification.checks.model.cases import ModelCase
 from verification.checks.model.subject import Collapsed, Subject

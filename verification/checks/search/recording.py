@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hrem_core.contract import Array, Options, is_final_point
-from hrem_core.heartbeat import HEARTBEAT
+from hrem_core.support.heartbeat import HEARTBEAT
 from verification.checks.perceptron.candidate import as_numbers
 from verification.engine.check import CheckExit, Violation, blaming
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrem_core._jit.state import state
-from hrem_core.arguments import finite_array, number, require_all
 from hrem_core.contract import EPSILON, GAIN, Array
 from hrem_core.errors import InputError
-from hrem_core.packed import PackedModel
-from hrem_core.region import Region
+from hrem_core.model.packed import PackedModel
+from hrem_core.running.region import Region
+from hrem_core.support.arguments import finite_array, number, require_all
 
 SIGMA_SHARE = 0.3  # of each coordinate's width
 

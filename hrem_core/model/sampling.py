@@ -7,8 +7,8 @@ import hypothesis
 from hypothesis.strategies import SearchStrategy
 
 from hrem_core.errors import InputError
-from hrem_core.model import Data, Model
-from hrem_core.space import Params
+from hrem_core.model.door import Data, Model
+from hrem_core.model.space import Params
 
 
 def strategy_of(model: Model) -> SearchStrategy[Any]:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.collapse import GUESS, CollapseGuess, float_arrays
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.heartbeat import HEARTBEAT
-from hrem_core.model import Data, describe
-from hrem_core.packed import BOX_STARTS, PackedModel
-from hrem_core.precision import DOUBLE, SINGLE, allowed_rise, computes_in_single
-from hrem_core.region import Region, region_around
-from hrem_core.space import NAMED, Params, Space, broken_constraint, guess_constraints
+from hrem_core.model.collapse import GUESS, CollapseGuess, float_arrays
+from hrem_core.model.door import Data, describe
+from hrem_core.model.packed import BOX_STARTS, PackedModel
+from hrem_core.model.precision import DOUBLE, SINGLE, allowed_rise, computes_in_single
+from hrem_core.model.space import NAMED, Params, Space, broken_constraint, guess_constraints
+from hrem_core.running.region import Region, region_around
+from hrem_core.support.heartbeat import HEARTBEAT
 
 # What sound code raises on parameters that are nearly singular. LinAlgError is a ValueError.
 NUMERICAL = (ArithmeticError, ValueError)
@@ -181,7 +181,7 @@ class InterpretedModel(PackedModel):
 
     def _largest_case(self) -> tuple[Params, Data]:
         """The drawn case with the most parameters and data, and then the one nearest the origin."""
-        from hrem_core.sampling import sample, split_case, strategy_of
+        from hrem_core.model.sampling import sample, split_case, strategy_of
 
         def rank(case: tuple[Params, Data]) -> tuple[bool, int, int]:
             arrays = list(float_arrays(case[1]))

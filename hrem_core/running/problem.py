@@ -10,11 +10,11 @@ from hrem_core._jit.interpreter import cpu_seconds
 from hrem_core._jit.links import Callback
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.heartbeat import HEARTBEAT
-from hrem_core.packed import PackedModel
-from hrem_core.problem_state import Point, ProblemState
-from hrem_core.result import HISTORY, Phase, Result, Stop
-from hrem_core.space import Params
+from hrem_core.model.packed import PackedModel
+from hrem_core.model.space import Params
+from hrem_core.running.counter import Point, ProblemState
+from hrem_core.running.result import HISTORY, Phase, Result, Stop
+from hrem_core.support.heartbeat import HEARTBEAT
 
 UNLIMITED = 2**62
 SETTLING = 1e-5

@@ -11,9 +11,9 @@ from hrem_core._jit.links import Link
 from hrem_core._jit.state import compiled, state
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.model import Data, is_built_in
-from hrem_core.region import Region, own_box, region_around
-from hrem_core.space import Params, Space, broken_constraint
+from hrem_core.model.door import Data, is_built_in
+from hrem_core.model.space import Params, Space, broken_constraint
+from hrem_core.running.region import Region, own_box, region_around
 
 OBJECTIVE, STEP = 0, 1  # the jobs of every compiled model
 BOX_STARTS = ("box", "small")
@@ -46,6 +46,7 @@ class PackedModel:
     is_vector = False
     has_own_data = True
     collapse_rule = ""  # how a degenerate fit is told; empty if the model cannot collapse
+    guesses: tuple[str, ...] = ()  # what the door had to guess, as sentences
     starts: tuple[str, ...] = ()  # the kinds of start that it has beside its default
 
     @property
@@ -127,7 +128,7 @@ class PackedModel:
 
 def pack_model(model: Any) -> PackedModel:
     """A built-in model in its compiled form. Anything else, a subclass too, runs interpreted."""
-    from hrem_core.interpreted import InterpretedModel
+    from hrem_core.model.caller import InterpretedModel
 
     if isinstance(model, PackedModel):
         return model

@@ -11,12 +11,12 @@ import numpy as np
 from hrem_core._jit.decorators import entry_point
 from hrem_core._jit.interpreter import allow_threads
 from hrem_core._jit.state import is_compilable
-from hrem_core.arguments import finite_array, require_all, whole_number
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.packed import PackedModel, pack_model
-from hrem_core.problem import UNLIMITED, Finished, Problem
-from hrem_core.result import Result, Stop
+from hrem_core.model.packed import PackedModel, pack_model
+from hrem_core.running.problem import UNLIMITED, Finished, Problem
+from hrem_core.running.result import Result, Stop
+from hrem_core.support.arguments import finite_array, require_all, whole_number
 
 Algorithm: TypeAlias = Callable[..., object]  # (problem, params, rng, **settings)
 

@@ -13,7 +13,7 @@ from hrem_core._jit.decorators import entry_point, kernel
 from hrem_core._jit.links import Link
 from hrem_core._jit.state import state
 from hrem_core.contract import Array
-from hrem_core.space import Space
+from hrem_core.model.space import Space
 
 TO_FREE, FROM_FREE = 0, 1
 INTERVAL, SIMPLEX, COVARIANCE = 0, 1, 2

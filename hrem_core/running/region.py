@@ -8,8 +8,8 @@ from hrem_core._jit.links import Link
 from hrem_core._jit.state import compiled, state
 from hrem_core._jit.vectors import clip
 from hrem_core.contract import Array
-from hrem_core.coordinates import FROM_FREE, TO_FREE, converter
-from hrem_core.space import Space
+from hrem_core.model.space import Space
+from hrem_core.running.coordinates import FROM_FREE, TO_FREE, converter
 
 LARGEST_LOG_ODDS = 30.0
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.space import Constraint, Params
+from hrem_core.model.space import Constraint, Params
 
 GUESS = (
     "a positive parameter vanishes while the objective falls with its logarithm, or a component "

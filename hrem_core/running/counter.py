@@ -15,9 +15,9 @@ from hrem_core._jit.links import Callback
 from hrem_core._jit.state import compiled, state
 from hrem_core._jit.vectors import is_inside
 from hrem_core.contract import Array
-from hrem_core.precision import RISE
-from hrem_core.region import Region
-from hrem_core.result import Phase, Stop
+from hrem_core.model.precision import RISE
+from hrem_core.running.region import Region
+from hrem_core.running.result import Phase, Stop
 
 RECHECK_EVERY = 64  # iterations, while a settled descent creeps on
 

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hrem_core.arguments import finite_array, require_all
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.space import Constraint, Params, read_constraints
+from hrem_core.model.space import Constraint, Params, read_constraints
+from hrem_core.support.arguments import finite_array, require_all
 
 Data: TypeAlias = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core.space import Params
+from hrem_core.model.space import Params
 
 DOUBLE, SINGLE = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 RISE = 1e-9  # of 1 + |objective|: a smaller rise is rounding, in double precision

@@ -1,0 +1,1 @@
+"""A run: the count of passes, the best point, the driver and the result."""
