@@ -88,7 +88,7 @@ def make_report(results: Results, verifications: list[Verification], folder: Fol
 def reference_parts(results: Results) -> list[str]:
     """The prefixes of the checks of our own code that bear on this study."""
     names = {facts.name for facts in results.algorithms.values()}
-    parts = ["kl", "em"] * any(facts.hidden for facts in results.problems.values())
+    parts = ["kl", "em"] if any(facts.hidden for facts in results.problems.values()) else []
     return parts + [search for search in ("solis-wets", "hrem") if search in names]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hrem_core.errors import InputError
+from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
 from reports.text import notify
 
 if TYPE_CHECKING:
@@ -25,11 +26,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "data": {"metavar": "FILE", "help": "study your own table (CSV or .xlsx)"},
     "inputs": _NAMES | {"metavar": "COLUMN", "help": "its columns to use (default: all)"},
-    "model": {
-        "metavar": "NAME",
-        "help": "to fit to the table: gaussian-mixture, poisson-mixture, latent-classes, "
-        "gaussian-hmm, poisson-hmm or categorical-hmm",
-    },
+    "model": {"metavar": "NAME", "help": f"to fit to the table: {', '.join(BUILT_IN_MODELS)}"},
     "components": _NAMES
     | {"metavar": "K", "type": int, "help": "the numbers of components to try"},
     "covariance": {"metavar": "full|tied|diag|spherical", "help": "of Gaussians (default: full)"},
@@ -63,17 +60,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "scheduler": {"metavar": "ADDRESS", "help": "run on this Dask cluster instead"},
 }
 _STUDY_KEYS = ("runs", "budget", "tolerance", "seed", "start", "timeout", "baseline")
-_TABLE_KEYS = (
-    "data",
-    "inputs",
-    "model",
-    "components",
-    "covariance",
-    "weight",
-    "sequence",
-    "target",
-    "hidden",
-)
+_MIXTURE_KEYS = ("model", "components", "covariance", "weight", "sequence")
+_TABLE_KEYS = ("data", "inputs", *_MIXTURE_KEYS, "target", "hidden")
 
 
 def add_study_options(parser: argparse.ArgumentParser) -> None:
@@ -152,13 +140,9 @@ def _study_from(arguments: argparse.Namespace) -> "Study":
     problems, algorithms = (
         list(dict.fromkeys(names or ())) for names in (arguments.problem, arguments.algorithm)
     )
-    for names in (problems, algorithms):
+    for names, endings in ((problems, (".toml",)), (algorithms, (".toml", ".py", ".r"))):
         # In `--problem xor study.toml`, the option has taken the file for one more name.
-        if (
-            path is None
-            and len(names) > 1
-            and names[-1].lower().endswith((".toml", *(".py", ".r") * (names is algorithms)))
-        ):
+        if path is None and len(names) > 1 and names[-1].lower().endswith(endings):
             path = names.pop()
     study = Study() if path is None else read_study(path)
     keys = {key: value for key in _STUDY_KEYS if (value := getattr(arguments, key)) is not None}
@@ -189,7 +173,7 @@ def _table(arguments: argparse.Namespace) -> list[Any]:
             "--data needs --model and --components for a mixture, "
             "or --target and --hidden for a perceptron"
         )
-    is_perceptron = not given.keys() & _TABLE_KEYS[2:-2]
+    is_perceptron = not given.keys() & _MIXTURE_KEYS
     needed = ("data", "target", "hidden") if is_perceptron else ("data", "model", "components")
     if missing := [f"--{key}" for key in needed if key not in given]:
         raise InputError(f"--{next(iter(given))} needs {' and '.join(missing)} too")

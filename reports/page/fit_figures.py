@@ -159,7 +159,7 @@ def _histogram(axes: Axes, params: dict[str, Any], details: FitDetails, colours:
             grid,
             weight * density * (edges[1] - edges[0]),
             color=colours[c],
-            marker="o" * are_counts,
+            marker="o" if are_counts else "",
             ms=2,
         )
     axes.set_ylim(0, 1.4 * heights.max())

@@ -148,7 +148,7 @@ def _families(results: Results) -> pd.DataFrame:
 
 
 def _components(row: Any) -> list[Entry]:
-    bic = Entry(f"{row.bic:,.2f}".replace("-", MINUS), mark="better" * row.is_best)
+    bic = Entry(f"{row.bic:,.2f}".replace("-", MINUS), mark="better" if row.is_best else "")
     value = Entry(f"{row.log_likelihood:,.4f}".replace("-", MINUS))
     return [
         Entry(str(row.components)),
@@ -171,7 +171,7 @@ def _starts(row: Any) -> list[Entry]:
 
 def _optimum(row: Any, runs: int) -> list[Entry]:
     return [
-        Entry(amount(row.value, 9), "degenerate" * row.degenerate),
+        Entry(amount(row.value, 9), "degenerate" if row.degenerate else ""),
         Entry(f"{row.hits:,}"),
         Entry(percent(row.hits / runs)),
     ]

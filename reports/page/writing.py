@@ -56,12 +56,12 @@ def write_report(results: Results, evidence: Evidence, figures: Figures, folder:
     own = results.own_fitted
     line, is_alarming = check_line(results, evidence)
     names = dict.fromkeys(facts.family or facts.name for facts in results.problems.values())
+    title = "Convergence report"
     html = (
         _templates()
         .get_template(PAGE)
         .render(
-            title="Convergence report"
-            + f": {wording.listed(names, 3)}" * (not results.has_catalogue),
+            title=title if results.has_catalogue else f"{title}: {wording.listed(names, 3)}",
             results=results,
             study=results.study,
             evidence=evidence,

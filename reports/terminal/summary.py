@@ -52,14 +52,16 @@ def _by_algorithm(results: "Results") -> Table:
         table.add_column(printable(f"vs {results.baseline}"), no_wrap=True)
     for row in results.summary.to_dict("records"):
         never = math.isinf(row["ert_passes"])
-        table.add_row(
+        cells = [
             printable(row["algorithm"]),
             percent(row["rate"]),
             f"{percent(row['rate_low'])[:-1]}-{percent(row['rate_high'])}",
             f"> {row['ert_low']:,.0f}" if never else f"{row['ert_passes']:,.0f}",
             "-" if never else f"{row['ert_seconds']:.2g}",
-            *[verdicts.get(row["algorithm"], "")] * bool(verdicts),
-        )
+        ]
+        if verdicts:
+            cells.append(verdicts.get(row["algorithm"], ""))
+        table.add_row(*cells)
     return table
 
 

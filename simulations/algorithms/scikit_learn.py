@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.mixture import GaussianMixture
 
 from hrem_core.model.space import Params
-from hrem_core.models.latent.layout import KINDS
 from hrem_core.running.counter import Point
 from hrem_core.running.problem import Problem
 
@@ -27,8 +26,9 @@ def scikit_learn(
     Each of its E-steps is a pass: one for every iteration, and a last one for the labels.
     """
     model: Any = problem.model
-    kind, spread = KINDS[model.emission.kind], [*params][-1]
-    precisions = np.linalg.inv(params[spread]) if spread == "covariances" else 1 / params[spread]
+    kind, spread = model.emission.covariance, model.emission.spread_name
+    is_matrix = model.emission.has_matrices
+    precisions = np.linalg.inv(params[spread]) if is_matrix else 1 / params[spread]
     given = {
         "weights_init": params["weights"],
         "means_init": params["means"],

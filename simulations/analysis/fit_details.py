@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hrem_core import run_anderson, run_em
-from hrem_core.models.latent.layout import POISSON
+from hrem_core.models.latent.emissions import Poisson
 from hrem_core.models.latent.models import LatentModel
 from simulations.problems.lindsay import lindsay_gap
 from simulations.storage.manifest import FitDetails
@@ -19,7 +19,7 @@ def fit_details(model: LatentModel, value: float, params: dict[str, Any]) -> Fit
     x, posterior = data["x"], np.asarray(model.posterior(params))
     weight = data.get("sample_weight", np.ones(len(x)))
     details = FitDetails(categories=[list(map(str, names)) for names in model.categories])
-    if "lengths" in data:  # the beginning of the first sequence, in order
+    if model.is_chain:  # the beginning of the first sequence, in order
         rows = np.arange(min(data["lengths"][0], MOST_POINTS // 3))
     else:
         rows = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
@@ -28,7 +28,7 @@ def fit_details(model: LatentModel, value: float, params: dict[str, Any]) -> Fit
         details.columns = _most_telling(x, posterior)
         details.points = x[rows][:, details.columns].tolist()
         details.labels = posterior[rows].argmax(axis=1).tolist()
-    if model.emission.kind == POISSON and "lengths" not in data and x.shape[1] == 1:
+    if isinstance(model.emission, Poisson) and not model.is_chain and x.shape[1] == 1:
         details.possible_gain = max(value - _poisson_bound(model, params), 0.0)
     return details
 

@@ -166,15 +166,15 @@ def _traits(found: Any, model: "PackedModel", digest: str) -> Traits:
 
 def built_in_traits(model: Any) -> Traits:
     """Those of a mixture or a chain. Its cost is that on a processor with wide vectors."""
-    from hrem_core.models.latent.emissions import DEGENERATE
+    from hrem_core.models.latent.emissions import Gaussian
     from hrem_core.models.latent.starts import STARTS
 
-    data, is_gaussian = model.dataset(), model.emission.is_gaussian
-    is_chain, size = "lengths" in data, model.free_parameters
-    rows = len(data["x"] if is_gaussian or is_chain else model.merged()["x"])
-    seconds = 1e-6 + rows * (size * 6e-11 + model.k * 1.2e-9 + is_chain * 4e-8)
-    offers = frozenset(["compiled", *["gaussian"] * (is_gaussian and len(data) == 1)])
-    return Traits(size, offers, STARTS, DEGENERATE * is_gaussian, seconds)
+    data, size = model.merged() if model.merges_rows else model.dataset(), model.free_parameters
+    seconds_a_row = size * 6e-11 + model.k * 1.2e-9 + (4e-8 if model.is_chain else 0.0)
+    seconds, offers = 1e-6 + len(data["x"]) * seconds_a_row, {"compiled"}
+    if isinstance(model.emission, Gaussian) and data.keys() == {"x"}:
+        offers.add("gaussian")
+    return Traits(size, frozenset(offers), STARTS, model.emission.collapse_rule, seconds)
 
 
 def _keywords(function: Any, reference: str) -> tuple[str, ...] | None:

@@ -22,7 +22,7 @@ def digest_of(*parts: Any) -> str:
 def code_digest() -> str:
     """A digest of the sources of `hrem_core` and `simulations`, whatever their line ends."""
     digest = hashlib.sha256()
-    for package in (Path(hrem_core.__file__).parent, Path(__file__).parent):
+    for package in (Path(hrem_core.__file__).parent, Path(__file__).parents[1]):
         for source in sorted(package.rglob("*.py"), key=Path.as_posix):
             digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()

@@ -86,7 +86,9 @@ def _default_algorithms(problems: list[PlannedProblem], baseline: str | None) ->
         ]
     elif all(problem.facts.is_users_code for problem in problems):
         chosen.insert(1, "anderson")
-    return chosen + [baseline] * (baseline in ALGORITHMS and baseline not in chosen)
+    if baseline in ALGORITHMS and baseline not in chosen:
+        chosen.append(baseline)
+    return chosen
 
 
 def _require_start(start: str, problems: list[PlannedProblem]) -> None:

@@ -9,13 +9,14 @@ import numpy as np
 import hrem_core
 from hrem_core.contract import PerceptronData
 from hrem_core.errors import InputError, unknown_name
+from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
 from simulations.certified import BOUND, CertifiedProblem
 from simulations.problems.catalogue import CATALOGUE
 from simulations.running.inspection import Traits, built_in_traits, inspect
 from simulations.running.user_code import file_digest
 from simulations.storage.manifest import ProblemFacts
 from simulations.storage.provenance import digest_of
-from simulations.study.schema import BUILT_IN_MODELS, ProblemEntry, Study
+from simulations.study.schema import ProblemEntry, Study
 from verification.isolation.source import Source
 
 
@@ -118,26 +119,25 @@ def _perceptron_table(entry: ProblemEntry) -> PlannedProblem:
 
 
 def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
+    from hrem_core.models.latent.models import HiddenMarkovModel, LatentModel
     from simulations.tables.observations import read_observations
 
     assert entry.data and entry.model and entry.components
-    path, (emission, is_chain) = entry.folder / entry.data, BUILT_IN_MODELS[entry.model]
+    path, (emission, is_chain, options) = entry.folder / entry.data, BUILT_IN_MODELS[entry.model]
     table = read_observations(path, emission, entry.inputs, entry.weight, entry.sequence, is_chain)
     content, covariance = file_digest(path), entry.covariance or "full"
-    settings: dict[str, Any] = {"covariance": covariance} if emission == "gaussian" else {}
-    kind: Any = {"gaussian": hrem_core.GaussianMixture, "poisson": hrem_core.PoissonMixture}.get(
-        emission, hrem_core.LatentClasses
-    )
-    if is_chain:
-        kind = hrem_core.HiddenMarkovModel
-        settings |= {"emission": emission, "lengths": table.lengths}
+    shape = f", {covariance} covariances" if "covariance" in options else ""
     for k in dict.fromkeys(entry.components):
-        model = kind(table.x, k, weight=table.weight, **settings)
+        model = (
+            HiddenMarkovModel(table.x, k, emission, table.lengths, covariance, table.weight)
+            if is_chain
+            else LatentModel(table.x, k, emission, covariance, table.weight)
+        )
         traits, unit = built_in_traits(model), "state" if is_chain else "component"
-        shape = f", {covariance} covariances" * (emission == "gaussian")
+        size = f"{k} {unit}s" if k > 1 else f"1 {unit}"
         facts = ProblemFacts(
             name=f"{entry.name}-{k}" if len(entry.components) > 1 else entry.name,
-            description=f"{entry.model} with {k} {unit}{'s' * (k > 1)}{shape}, on {path.name}",
+            description=f"{entry.model} with {size}{shape}, on {path.name}",
             dimension=model.free_parameters,
             rows=len(table.x),
             inputs=model.columns,

@@ -19,22 +19,13 @@ from pydantic import (
 )
 
 from hrem_core.errors import unknown_name
+from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
 from simulations.algorithms.registry import is_users_function
 from simulations.study.messages import explained
 from verification.isolation.loading import split_reference
 
 MAX_RUNS = 5_000_000
 MAX_BUDGET = 1_000_000_000
-
-# Each name's emission, and whether it is a hidden Markov model.
-BUILT_IN_MODELS = {
-    "gaussian-mixture": ("gaussian", False),
-    "poisson-mixture": ("poisson", False),
-    "latent-classes": ("categorical", False),
-    "gaussian-hmm": ("gaussian", True),
-    "poisson-hmm": ("poisson", True),
-    "categorical-hmm": ("categorical", True),
-}
 
 T = TypeVar("T")
 
@@ -145,20 +136,16 @@ class ProblemEntry(_Entry):
                 raise ValueError("give either 'data' or a 'model' of your own, not both")
             raise unknown_name("model", self.model, BUILT_IN_MODELS)
         if is_built_in:
-            emission, is_chain = BUILT_IN_MODELS[str(self.model)]
             kind, needed = f"model {self.model!r}", ["data", "components"]
-            allowed = ["model", "inputs", "weight", *["sequence"] * is_chain]
-            allowed += ["covariance"] * (emission == "gaussian")
-            allowed += ["optimum"] * (len(self.components or ()) < 2)
+            allowed = ["model", "inputs", "weight", *BUILT_IN_MODELS[str(self.model)].options]
+            if len(self.components or ()) < 2:
+                allowed.append("optimum")
         elif self.data is not None:
             kind, needed = "'data' and no 'model'", ["target", "hidden"]
             allowed = ["data", "inputs", "bound", "standardize", "optimum"]
         elif self.model is not None or self.command is not None:
-            kind, needed, allowed = (
-                "a 'model' of your own",
-                [],
-                ["command" if self.model is None else "model", "optimum"],
-            )
+            kind, needed = "a 'model' of your own", []
+            allowed = ["command" if self.model is None else "model", "optimum"]
         elif given:
             raise ValueError(
                 f"{given[0]!r} needs 'data' or 'model'; a catalogue problem has only a name"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
+from hrem_core.models.latent.emissions import EMISSIONS
 from simulations.tables.columns import read_columns, reading
 from simulations.tables.files import Sheet, open_sheet
 from simulations.tables.header import folded, is_number
@@ -35,19 +36,20 @@ def read_observations(
     sequence: str | None = None,
     is_chain: bool = False,
 ) -> Observations:
-    """Read the columns for a "gaussian", "poisson" or "categorical" emission."""
+    """Read the columns that this emission needs: numbers, counts or answers."""
+    held = EMISSIONS[emission].cells
     special = {role: name for role, name in (("weight", weight), ("sequence", sequence)) if name}
     with reading(path):
         sheet = open_sheet(path, [*special.values(), *(inputs or ()), ""][0])
         numbers = Numbers(sheet.header.separator)
         convert = {
-            "gaussian": numbers.read,
-            "poisson": lambda cells: _not_negative(cells, numbers.read(cells), whole=True),
-            "categorical": lambda cells: cells.str.strip(),
+            "numbers": numbers.read,
+            "counts": lambda cells: _not_negative(cells, numbers.read(cells), whole=True),
+            "answers": lambda cells: cells.str.strip(),
         }
-        columns = read_columns(sheet, special, inputs, convert[emission])
+        columns = read_columns(sheet, special, inputs, convert[held])
         x = columns.inputs
-        if emission == "categorical":
+        if held == "answers":
             x = [_categories(column) for column in x]
             _refuse_footnote(x)
         if not special and inputs is None:

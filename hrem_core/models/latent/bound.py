@@ -13,8 +13,8 @@ from hrem_core.model.door import Data
 from hrem_core.model.packed import Kernels, PackedModel
 from hrem_core.model.space import NAMED, Params, Space
 from hrem_core.models.latent import markov_kernel, mixture_kernel
-from hrem_core.models.latent.emissions import DEGENERATE, Emission, draw_categories
-from hrem_core.models.latent.layout import CATEGORICAL, TIED, lay_out
+from hrem_core.models.latent.emissions import Emission, Gaussian, draw_categories
+from hrem_core.models.latent.layout import lay_out
 from hrem_core.models.latent.starts import STARTS, starting_posterior
 
 
@@ -31,10 +31,10 @@ class BoundMixture(PackedModel):
             {name: NAMED[word] for name, (word, _) in parameters.items()},
         )
         self.weight = self._row_weights()
-        self._em = lay_out(emission.kind, self.x, self.weight, k, emission.levels, self.space.size)
+        self._em = lay_out(emission, self.x, self.weight, k, self.space.size)
         self._mixture = mixture_kernel.link(self._em)
         self.kernels = Kernels(self._link().ready())
-        self.collapse_rule = DEGENERATE if emission.is_gaussian else ""
+        self.collapse_rule = emission.collapse_rule
 
     @staticmethod
     def parameters(emission: Emission, k: int) -> dict[str, tuple[str, tuple[int, ...]]]:
@@ -64,7 +64,7 @@ class BoundMixture(PackedModel):
         return draw_categories(np.broadcast_to(params["weights"], (len(self.x), self.k)), rng)
 
     def has_collapsed(self, before: Array, after: Array) -> bool:
-        if not self.emission.is_gaussian:
+        if not isinstance(self.emission, Gaussian):
             return False
         params = self.named(after)
         return self.emission.is_degenerate(params, self._rows_held(params, after), self._spread)
@@ -75,18 +75,12 @@ class BoundMixture(PackedModel):
     @cached_property
     def _units(self) -> Array:
         units = {name: np.ones(shape) for name, shape in self.space.shapes.items()}
-        if self.emission.kind != CATEGORICAL:
-            scale = self.x.std(axis=0) + 1e-300
-            square = np.outer(scale, scale) if self.emission.kind <= TIED else scale**2
-            for name in units.keys() & {"means", "rates"}:
-                units[name] *= scale
-            for name in units.keys() & {"covariances", "variances"}:
-                units[name] *= square if units[name].ndim > 1 else square.mean()
+        for name, unit in self.emission.units(self.x.std(axis=0) + 1e-300).items():
+            units[name] *= unit
         return self.space.pack(units)
 
     def _draw(self, rng: np.random.Generator, kind: str | None) -> Array:
-        # Counts and categories are blurred more, since EM leaves a probability near 0 slowly.
-        blur = max(1 / len(self.x), 0.0 if self.emission.is_gaussian else 0.05)
+        blur = max(1 / len(self.x), self.emission.blur)
         return self.m_step(
             starting_posterior(self._points, self.weight, self.k, kind or "mix", blur, rng)
         )
@@ -99,6 +93,7 @@ class BoundMixture(PackedModel):
 
     @cached_property
     def _spread(self) -> Array:
+        assert isinstance(self.emission, Gaussian)
         return self.emission.spread_of(self.x, self.weight)
 
     @property

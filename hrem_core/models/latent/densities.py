@@ -7,16 +7,8 @@ from hrem_core._jit.lane_math import decay
 from hrem_core._jit.lanes import Lanes, larger
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
-from hrem_core.models.latent.layout import (
-    DIAG,
-    FULL,
-    GROUP,
-    POISSON,
-    SPHERICAL,
-    TIED,
-    TILE,
-    Emissions,
-)
+from hrem_core.models.latent.emissions import DIAG, FULL, POISSON
+from hrem_core.models.latent.layout import GROUP, TILE, Emissions
 
 IMPOSSIBLE = -1e30  # stands for log 0, since 0 * log 0 must be 0
 # Smaller shares are rounded up to this, so that their products do not underflow.
@@ -47,15 +39,15 @@ def prepare(em: Emissions, w: Array) -> bool:
     k, d = em.k, em.d
     for c in range(k):
         coefficient, offset = em.factor[c, 0], 0.0
-        if em.kind <= SPHERICAL:
+        if em.is_gaussian:
             for j in range(d):
                 em.centre[c, j + 1] = w[c * d + j]
             offset = -0.5 * d * LOG_TWO_PI
-        if em.kind <= TIED:
+        if em.has_matrices:
             offset += invert_cholesky(
                 w[k * d + (c * d * d if em.kind == FULL else 0) :], em.factor[c], d
             )
-        elif em.kind <= SPHERICAL:
+        elif em.is_gaussian:
             for j in range(d):
                 variance = w[k * d + (c * d + j if em.kind == DIAG else c)]
                 coefficient[j + 1] = -0.5 / variance
@@ -118,11 +110,11 @@ def set_log_densities(em: Emissions, first: int, count: int, out: Array) -> None
     count = -(-count // GROUP) * GROUP
     zero = x[0, 0] * 0.0
     for c in range(em.k):
-        if em.kind <= TIED:
+        if em.has_matrices:
             set_apart(em, c, first, count)
         for b in range(0, count, GROUP):
             q0 = q1 = q2 = q3 = zero
-            if em.kind <= TIED:
+            if em.has_matrices:
                 for i in range(0, width, TILE):
                     z0 = z1 = z2 = z3 = (zero, zero, zero)
                     for j in range(1, min(i + TILE, em.d + 1)):
@@ -138,7 +130,7 @@ def set_log_densities(em: Emissions, first: int, count: int, out: Array) -> None
                 for j in range(1, width):
                     a, at = factor[c, 0, j], first + b
                     x0, x1, x2, x3 = x[at, j], x[at + 1, j], x[at + 2, j], x[at + 3, j]
-                    if em.kind <= SPHERICAL:
+                    if em.is_gaussian:
                         mean = centre[c, j]
                         x0, x1, x2, x3 = x0 - mean, x1 - mean, x2 - mean, x3 - mean
                         x0, x1, x2, x3 = x0 * x0, x1 * x1, x2 * x2, x3 * x3

@@ -1,101 +1,162 @@
 """What each kind of emission means outside the compiled code: its data, parameters and samples."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, Literal
 
 import numpy as np
+from scipy.special import gammaln
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
 from hrem_core.model.collapse import exceeds, is_needle
 from hrem_core.model.space import Params
-from hrem_core.models.latent.layout import CATEGORICAL, DIAG, FULL, KINDS, POISSON, SPHERICAL, TIED
 
+FULL, TIED, DIAG, SPHERICAL, POISSON, CATEGORICAL = range(6)  # what the compiled code branches on
+COVARIANCES = {"full": FULL, "tied": TIED, "diag": DIAG, "spherical": SPHERICAL}
 MOST_COMPONENTS = 64
 MOST_FEATURES = 1000  # also the limit on the categories of all items together
 MOST_CORRELATED = 100  # features, with full or tied covariances
 MOST_NUMBERS = 200_000_000  # rows * (columns + components)
 FLOOR = 1e-8  # of the data's variance
-DEGENERATE = (
-    "a variance is below 1e-8 of the data's, or a component has fewer than 3 (d + 1) rows and, in "
-    "some direction, less than 1% of the pooled variance"
-)
 
 
-@dataclass(frozen=True)
-class Emission:
+class Emission(ABC):
     """A kind of emission on named columns."""
 
     kind: int
-    columns: tuple[str, ...]
-    categories: tuple[tuple[Any, ...], ...] = ()
+    cells: Literal["numbers", "counts", "answers"]  # what its columns hold
+    has_matrices = False
+    collapse_rule = ""  # how a degenerate fit is told; empty if it cannot collapse
+    blur = 0.05  # the least share of a row that a start spreads evenly: EM leaves 0 slowly
 
-    @property
-    def is_gaussian(self) -> bool:
-        return self.kind <= SPHERICAL
+    def __init__(
+        self, columns: tuple[str, ...], categories: tuple[tuple[Any, ...], ...], covariance: str
+    ) -> None:
+        self.columns, self.categories, self.covariance = columns, categories, covariance
+        self.d, self.levels = len(columns), max(map(len, categories), default=0)
 
-    @property
-    def levels(self) -> int:
-        return max(map(len, self.categories), default=0)
-
+    @abstractmethod
     def parameters(self, k: int) -> dict[str, tuple[str, tuple[int, ...]]]:
         """Each parameter's constraint and shape."""
-        d = len(self.columns)
-        if self.kind == POISSON:
-            return {"rates": ("nonnegative", (k, d))}
-        if not self.is_gaussian:
-            return {"probabilities": ("simplex", (k, d, self.levels))}
-        spread = {FULL: (k, d, d), TIED: (d, d), DIAG: (k, d), SPHERICAL: (k,)}[self.kind]
-        name, word = (
-            ("covariances", "covariance") if self.kind <= TIED else ("variances", "positive")
-        )
-        return {"means": ("real", (k, d)), name: (word, spread)}
+
+    @abstractmethod
+    def sample(self, params: Params, labels: Any, like: Any, rng: np.random.Generator) -> Any:
+        """A row from each label's component, in the place of the rows `like`."""
 
     def free_parameters(self, k: int) -> int:
-        d = len(self.columns)
-        if self.kind == CATEGORICAL:
-            return k * sum(len(names) - 1 for names in self.categories)
-        triangle = d * (d + 1) // 2
-        return (
-            k * d
-            + {FULL: k * triangle, TIED: triangle, DIAG: k * d, SPHERICAL: k, POISSON: 0}[self.kind]
+        return sum(math.prod(shape) for _, shape in self.parameters(k).values())
+
+    def units(self, scale: Array) -> dict[str, Array]:
+        """The size of each parameter that has units, from that of each column."""
+        return {}
+
+    def constant(self, x: Array, weight: Array) -> float:
+        """The part of the objective that no parameter changes."""
+        return 0.0
+
+    def rows_needed(self, k: int, is_chain: bool) -> int:
+        """With fewer distinct rows, every fit is degenerate."""
+        return 1 if is_chain else k
+
+
+class Gaussian(Emission):
+    cells, blur = "numbers", 0.0
+    collapse_rule = (
+        "a variance is below 1e-8 of the data's, or a component has fewer than 3 (d + 1) rows and, "
+        "in some direction, less than 1% of the pooled variance"
+    )
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.kind = COVARIANCES[self.covariance]
+        self.has_matrices = self.kind in (FULL, TIED)
+        self.spread_name = "covariances" if self.has_matrices else "variances"
+
+    def parameters(self, k: int) -> dict[str, tuple[str, tuple[int, ...]]]:
+        d, word = self.d, "covariance" if self.has_matrices else "positive"
+        shape = {FULL: (k, d, d), TIED: (d, d), DIAG: (k, d), SPHERICAL: (k,)}[self.kind]
+        return {"means": ("real", (k, d)), self.spread_name: (word, shape)}
+
+    def sample(self, params: Params, labels: Any, like: Any, rng: np.random.Generator) -> Any:
+        k, spread, x = (
+            len(params["means"]),
+            params[self.spread_name],
+            rng.standard_normal(like.shape),
         )
-
-    def matrices(self, params: Params) -> Array:
-        """A full covariance matrix for each Gaussian component."""
-        k, d = params["means"].shape
-        if self.kind <= TIED:
-            return np.broadcast_to(params["covariances"], (k, d, d))
-        return np.reshape(params["variances"], (k, 1, -1)) * np.eye(d)
-
-    def sample(
-        self, params: Params, labels: np.ndarray, like: Any, rng: np.random.Generator
-    ) -> Any:
-        """A row from each label's component. Answers are missing where those of `like` are."""
-        if self.kind == POISSON:
-            return rng.poisson(params["rates"][labels])
-        if self.kind == CATEGORICAL:
-            return np.where(like < 0, -1, draw_categories(params["probabilities"][labels], rng))
-        x = rng.standard_normal(like.shape)
-        for c, factor in enumerate(np.linalg.cholesky(self.matrices(params))):
+        if not self.has_matrices:
+            spread = np.reshape(spread, (k, 1, -1)) * np.eye(self.d)
+        for c, factor in enumerate(
+            np.linalg.cholesky(np.broadcast_to(spread, (k, self.d, self.d)))
+        ):
             x[labels == c] = params["means"][c] + x[labels == c] @ factor.T
         return x
+
+    def free_parameters(self, k: int) -> int:
+        d, triangle = self.d, self.d * (self.d + 1) // 2
+        return k * d + {FULL: k * triangle, TIED: triangle, DIAG: k * d, SPHERICAL: k}[self.kind]
+
+    def units(self, scale: Array) -> dict[str, Array]:
+        square = np.outer(scale, scale) if self.has_matrices else scale**2
+        return {
+            "means": scale,
+            self.spread_name: square.mean() if self.kind == SPHERICAL else square,
+        }
+
+    def rows_needed(self, k: int, is_chain: bool) -> int:
+        return {FULL: k * (self.d + 1), TIED: k + self.d}.get(self.kind, 2 * k)
 
     def spread_of(self, x: Array, weight: Array) -> Array:
         """The data's covariance matrix or variances, shaped like a component's."""
         apart = x - weight @ x / weight.sum()
-        if self.kind <= TIED:
+        if self.has_matrices:
             return (apart.T * weight) @ apart / weight.sum()
         variances = weight @ apart**2 / weight.sum()
         return variances if self.kind == DIAG else variances.mean()
 
     def is_degenerate(self, params: Params, rows: Array, spread: Array) -> bool:
-        """The rule in DEGENERATE. `rows` is each component's expected number of rows."""
-        own = params["covariances" if self.kind <= TIED else "variances"]
-        if not np.isfinite(own).all() or not exceeds(own, FLOOR * spread, self.kind <= TIED):
+        """The `collapse_rule`. `rows` is each component's expected number of rows."""
+        own = params[self.spread_name]
+        if not np.isfinite(own).all() or not exceeds(own, FLOOR * spread, self.has_matrices):
             return True
-        return self.kind != TIED and is_needle(rows, own, len(self.columns))
+        return self.kind != TIED and is_needle(rows, own, self.d)
+
+
+class Poisson(Emission):
+    kind, cells = POISSON, "counts"
+
+    def parameters(self, k: int) -> dict[str, tuple[str, tuple[int, ...]]]:
+        return {"rates": ("nonnegative", (k, self.d))}
+
+    def sample(self, params: Params, labels: Any, like: Any, rng: np.random.Generator) -> Any:
+        return rng.poisson(params["rates"][labels])
+
+    def units(self, scale: Array) -> dict[str, Array]:
+        return {"rates": scale}
+
+    def constant(self, x: Array, weight: Array) -> float:
+        return float(weight @ gammaln(x + 1.0).sum(axis=1))
+
+
+class Categorical(Emission):
+    kind, cells = CATEGORICAL, "answers"
+
+    def parameters(self, k: int) -> dict[str, tuple[str, tuple[int, ...]]]:
+        return {"probabilities": ("simplex", (k, self.d, self.levels))}
+
+    def sample(self, params: Params, labels: Any, like: Any, rng: np.random.Generator) -> Any:
+        """Answers are missing where those of `like` are."""
+        return np.where(like < 0, -1, draw_categories(params["probabilities"][labels], rng))
+
+    def free_parameters(self, k: int) -> int:
+        return k * sum(len(names) - 1 for names in self.categories)
+
+
+EMISSIONS: dict[str, type[Emission]] = {
+    "gaussian": Gaussian,
+    "poisson": Poisson,
+    "categorical": Categorical,
+}
 
 
 def draw_categories(probabilities: Array, rng: np.random.Generator) -> np.ndarray:
@@ -106,11 +167,10 @@ def draw_categories(probabilities: Array, rng: np.random.Generator) -> np.ndarra
 
 def read_emission(x: Any, emission: str, covariance: str) -> tuple[Emission, np.ndarray]:
     """The emission that fits these data, and the data as numbers or as indices of categories."""
-    if emission not in ("gaussian", *KINDS[POISSON:]):
-        raise unknown_name("emission", str(emission), ("gaussian", *KINDS[POISSON:]))
-    if covariance not in KINDS[:POISSON]:
-        raise unknown_name("covariance", str(covariance), KINDS[:POISSON])
-    kind = KINDS.index(covariance if emission == "gaussian" else emission)
+    if emission not in EMISSIONS:
+        raise unknown_name("emission", str(emission), EMISSIONS)
+    if covariance not in COVARIANCES:
+        raise unknown_name("covariance", str(covariance), COVARIANCES)
     try:
         table = np.asarray(x)
     except ValueError:
@@ -121,15 +181,14 @@ def read_emission(x: Any, emission: str, covariance: str) -> tuple[Emission, np.
             f"x must be a table of at least one row and column, not of shape {table.shape}"
         )
     names = tuple(map(str, getattr(x, "columns", range(table.shape[1]))))
-    most = MOST_CORRELATED if kind <= TIED else MOST_FEATURES
-    if len(names) > most:
-        remedy = 'choose fewer, or covariance "diag"' if kind <= TIED else "choose fewer"
+    kind = EMISSIONS[emission]
+    plain = kind(names, (), covariance)
+    if len(names) > (most := MOST_CORRELATED if plain.has_matrices else MOST_FEATURES):
+        remedy = 'choose fewer, or covariance "diag"' if plain.has_matrices else "choose fewer"
         raise InputError(f"x has {len(names):,} columns, and the limit is {most:,}; {remedy}")
-    if kind != CATEGORICAL:
-        columns = [
-            _numbers(name, column, kind) for name, column in zip(names, table.T, strict=True)
-        ]
-        return Emission(kind, names), np.column_stack(columns)
+    if kind.cells != "answers":
+        columns = zip(names, table.T, strict=True)
+        return plain, np.column_stack([_numbers(*column, kind.cells) for column in columns])
     categories, codes = zip(*map(_categories, table.T), strict=True)
     sizes = [len(found) for found in categories]
     if not min(sizes):
@@ -139,10 +198,10 @@ def read_emission(x: Any, emission: str, covariance: str) -> tuple[Emission, np.
             f"the columns have {sum(sizes):,} categories, and the limit is {MOST_FEATURES:,}; "
             f"leave out or group column {names[np.argmax(sizes)]!r}, which has {max(sizes):,}"
         )
-    return Emission(kind, names, categories), np.column_stack(codes)
+    return kind(names, categories, covariance), np.column_stack(codes)
 
 
-def _numbers(name: str, column: np.ndarray, kind: int) -> Array:
+def _numbers(name: str, column: np.ndarray, cells: str) -> Array:
     try:
         values = column.astype(float)
     except (TypeError, ValueError):
@@ -151,7 +210,7 @@ def _numbers(name: str, column: np.ndarray, kind: int) -> Array:
         ) from None
     if not (np.abs(values) <= 1e100).all():
         raise InputError(f"column {name!r} has a missing, infinite or huge value; drop that row")
-    if kind == POISSON and (wrong := (values < 0) | (values != values.round())).any():
+    if cells == "counts" and (wrong := (values < 0) | (values != values.round())).any():
         raise InputError(
             f"column {name!r} holds {values[wrong][0]:g}, which is not a count; correct it, or "
             "choose a Gaussian model"
@@ -172,9 +231,8 @@ def _categories(column: np.ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
     codes, found = pd.factorize(column)
     answers = found.tolist()
     order = sorted(range(len(answers)), key=lambda j: rank(answers[j]))
-    return tuple(answers[j] for j in order), np.append(np.argsort(order), -1)[codes].astype(
-        np.int64
-    )
+    indices = np.append(np.argsort(order), -1)[codes].astype(np.int64)
+    return tuple(answers[j] for j in order), indices
 
 
 def require_enough_data(
@@ -188,20 +246,18 @@ def require_enough_data(
             f"rows * (columns + components) is {numbers:,}, and the limit is {MOST_NUMBERS:,}; "
             "take a sample of the rows"
         )
-    if emission.is_gaussian and not (varies := np.ptp(used, axis=0) > 0).all():
+    if isinstance(emission, Gaussian) and not (varies := np.ptp(used, axis=0) > 0).all():
         raise InputError(
             f"column {emission.columns[np.argmin(varies)]!r} is constant; leave it out"
         )
-    needed = {FULL: k * (d + 1), TIED: k + d, DIAG: 2 * k, SPHERICAL: 2 * k}.get(
-        emission.kind, 1 if is_chain else k
-    )
+    needed = emission.rows_needed(k, is_chain)
     distinct = len(np.unique(used[: 20 * needed], axis=0))
     if distinct < needed and (distinct := len(np.unique(used, axis=0))) < needed:
         raise InputError(
             f"the columns {', '.join(emission.columns[:8])} have {distinct} distinct rows, and "
             f"{k} components need {needed}; choose fewer components, or add data"
         )
-    if emission.kind <= TIED:
+    if emission.has_matrices:
         apart = used - used.mean(axis=0)
         own_part = np.abs(np.diagonal(np.linalg.qr(apart / np.linalg.norm(apart, axis=0), "r")))
         if own_part.min() < 1e-6:

@@ -6,14 +6,12 @@ and ones, which makes their log-density linear in the row, as that of counts is.
 """
 
 import numpy as np
-from scipy.special import gammaln
 
 from hrem_core._jit.lanes import WIDTH, lane_array
 from hrem_core._jit.state import state
 from hrem_core.contract import Array
+from hrem_core.models.latent.emissions import CATEGORICAL, Emission, Gaussian
 
-FULL, TIED, DIAG, SPHERICAL, POISSON, CATEGORICAL = range(6)
-KINDS = ("full", "tied", "diag", "spherical", "poisson", "categorical")
 TILE = 3  # columns that are worked on together
 GROUP = 4  # blocks that are worked on together
 CHUNK = 16  # blocks that stay in the cache while every component visits them
@@ -24,6 +22,8 @@ class Emissions:
     """Data and scratch space for k components. D is 1 + the columns, rounded up to a TILE."""
 
     kind: int
+    is_gaussian: int  # 0 or 1, since a link holds no bool
+    has_matrices: int
     k: int
     d: int  # features, or items
     levels: int  # categories of an item, at most
@@ -40,8 +40,9 @@ class Emissions:
     swept: Array  # the parameters that `sums` belong to
 
 
-def lay_out(kind: int, x: np.ndarray, weight: Array, k: int, levels: int, size: int) -> Emissions:
+def lay_out(emission: Emission, x: np.ndarray, weight: Array, k: int, size: int) -> Emissions:
     """`x` holds numbers, or the categories' indices with -1 for a missing answer."""
+    kind, levels, is_matrix = emission.kind, emission.levels, emission.has_matrices
     (rows, d), places = x.shape, np.zeros(0, np.int64)
     if kind == CATEGORICAL:
         codes = np.where(x >= 0, x + levels * np.arange(d), -1).astype(np.int64)
@@ -58,14 +59,15 @@ def lay_out(kind: int, x: np.ndarray, weight: Array, k: int, levels: int, size: 
         )
     weights = lane_array(blocks)
     weights.reshape(-1)[:rows] = weight
-    is_matrix = kind in (FULL, TIED)
     return Emissions(
         kind,
+        int(isinstance(emission, Gaussian)),
+        int(is_matrix),
         k,
         d,
         levels,
         rows,
-        constant=float(weight @ gammaln(x + 1.0).sum(axis=1)) if kind == POISSON else 0.0,
+        constant=emission.constant(x, weight),
         x=table,
         weight=weights,
         places=places,

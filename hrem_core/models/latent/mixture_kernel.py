@@ -19,7 +19,7 @@ from hrem_core.models.latent.densities import (
     safe_log,
     set_log_densities,
 )
-from hrem_core.models.latent.layout import CHUNK, SPHERICAL, Emissions
+from hrem_core.models.latent.layout import CHUNK, Emissions
 
 POSTERIOR, M_STEP = 2, 3  # further jobs: a posterior is a vector of rows * components
 
@@ -90,10 +90,10 @@ def take_posterior(mixture: Mixture, posterior: Array, scratch: Array) -> None:
     """The moments under any posterior. Gaussians need a first round, to find their centres."""
     em = mixture.em
     em.swept[0] = math.nan
-    for attempt in range(2 if em.kind <= SPHERICAL else 1):
+    for attempt in range(2 if em.is_gaussian else 1):
         if attempt:
             moments.maximise(em, scratch[em.k :])
-        for c in range(em.k if em.kind <= SPHERICAL else 0):
+        for c in range(em.k if em.is_gaussian else 0):
             for j in range(em.d):
                 em.centre[c, j + 1] = scratch[em.k + c * em.d + j] if attempt else em.x[0, j + 1, 0]
         moments.clear(em)

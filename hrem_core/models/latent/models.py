@@ -16,7 +16,7 @@ from hrem_core.support.arguments import finite_array, require_all, whole_number
 
 
 class LatentModel:
-    """What the four models share. Each method works on the model's own data unless given others.
+    """A mixture of any emission. Each method works on the model's own data unless given others.
 
     Attributes
     ----------
@@ -27,12 +27,13 @@ class LatentModel:
         the last axis of `probabilities`.
     """
 
-    _bind: type[BoundMixture] = BoundMixture
+    is_chain = False
 
     def __init__(
         self, x: Any, k: int, emission: str, covariance: str, weight: Any, lengths: Any = None
     ) -> None:
-        is_chain = self._bind is BoundChain
+        is_chain = self.is_chain
+        self._bind = BoundChain if is_chain else BoundMixture
         self.k = whole_number("states" if is_chain else "components", k, 1, MOST_COMPONENTS)
         self.emission, x = read_emission(x, emission, covariance)
         self.columns, self.categories = self.emission.columns, self.emission.categories
@@ -57,9 +58,12 @@ class LatentModel:
     @property
     def free_parameters(self) -> int:
         """The number of parameters that BIC counts."""
-        return (
-            self.k ** (1 + (self._bind is BoundChain)) - 1 + self.emission.free_parameters(self.k)
-        )
+        return (self.k**2 if self.is_chain else self.k) - 1 + self.emission.free_parameters(self.k)
+
+    @property
+    def merges_rows(self) -> bool:
+        """Whether the algorithms work on the distinct rows only, as for counts and answers."""
+        return self.emission.cells != "numbers" and not self.is_chain
 
     def dataset(self) -> Data:
         """Return a copy of the data: `x`, and `lengths` and `sample_weight` where they apply."""
@@ -97,12 +101,10 @@ class LatentModel:
         """Return data drawn from these parameters, of the same size and with no weights."""
         bound = self._on(data)
         x = self.emission.sample(params, bound.labels(params, rng), bound.x, rng)
-        ones = {
-            name: np.ones(len(array))
-            for name, array in bound.data.items()
-            if name == "sample_weight"
-        }
-        return bound.data | ones | {"x": x}
+        drawn = bound.data | {"x": x}
+        if "sample_weight" in drawn:
+            drawn["sample_weight"] = np.ones(len(drawn["sample_weight"]))
+        return drawn
 
     def degenerate(self, params: Params, data: Data | None = None) -> bool:
         """Return whether a Gaussian component has collapsed onto a few rows."""
@@ -111,10 +113,8 @@ class LatentModel:
 
     @cached_property
     def packed(self) -> BoundMixture:
-        """The form that the algorithms use. Equal rows of counts or categories are merged."""
-        if self.emission.is_gaussian or self._bind is BoundChain:
-            return self._whole
-        return self._bind(self.emission, self.k, self.merged())
+        """The form that the algorithms use."""
+        return self._bind(self.emission, self.k, self.merged()) if self.merges_rows else self._whole
 
     def merged(self) -> Data:
         """Return a mixture's distinct rows, with their frequencies."""
@@ -137,7 +137,7 @@ class LatentModel:
             return self._whole
         if np.ndim(data["x"]) != 2 or np.shape(data["x"])[1] != len(self.columns):
             raise InputError(f'data["x"] must have {len(self.columns)} columns, as the model has')
-        if self._bind is BoundChain:
+        if self.is_chain:
             data = data | {"lengths": _checked_lengths(data.get("lengths"), len(data["x"]))}
         if self.categories and np.max(data["x"]) >= self.emission.levels:
             raise InputError(
@@ -227,7 +227,7 @@ class HiddenMarkovModel(LatentModel):
         How often each sequence occurs.
     """
 
-    _bind = BoundChain
+    is_chain = True
 
     def __init__(
         self,

@@ -6,7 +6,8 @@ from hrem_core._jit.lanes import total
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
 from hrem_core.models.latent.densities import add_scaled, set_apart
-from hrem_core.models.latent.layout import DIAG, FULL, POISSON, SPHERICAL, TIED, TILE, Emissions
+from hrem_core.models.latent.emissions import CATEGORICAL, DIAG, FULL
+from hrem_core.models.latent.layout import TILE, Emissions
 
 
 @kernel
@@ -29,10 +30,10 @@ def add_moments(em: Emissions, first: int, count: int, masses: Array) -> None:
     x, apart, sums, mass = lanes(em.x), lanes(em.apart), lanes(em.sums), lanes(masses)
     width = em.x.shape[1]
     for c in range(em.k):
-        if em.kind <= SPHERICAL:
+        if em.is_gaussian:
             set_apart(em, c, first, count)
         for j in range(0, width, TILE):
-            if em.kind <= TIED:
+            if em.has_matrices:
                 for i in range(0, j + 1, TILE):
                     s0 = sums[c, i, j], sums[c, i, j + 1], sums[c, i, j + 2]
                     s1 = sums[c, i + 1, j], sums[c, i + 1, j + 1], sums[c, i + 1, j + 2]
@@ -49,7 +50,7 @@ def add_moments(em: Emissions, first: int, count: int, masses: Array) -> None:
             s0 = sums[c, 0, j], sums[c, 0, j + 1], sums[c, 0, j + 2]
             s1 = sums[c, 1, j], sums[c, 1, j + 1], sums[c, 1, j + 2]
             for b in range(count):
-                if em.kind <= SPHERICAL:
+                if em.is_gaussian:
                     row = apart[b, j], apart[b, j + 1], apart[b, j + 2]
                     squares = row[0] * row[0], row[1] * row[1], row[2] * row[2]
                     s1 = add_scaled(s1, squares, mass[b, c])
@@ -76,7 +77,7 @@ def maximise(em: Emissions, w: Array) -> None:
         everything += mass_of(em, c)
     for c in range(k):
         mass = mass_of(em, c)
-        if em.kind > POISSON:
+        if em.kind == CATEGORICAL:
             row = w[c * d * em.levels : (c + 1) * d * em.levels]
             for j in range(em.places.size):
                 row[em.places[j]] = total(sums[c, 0, j + 1])
@@ -84,8 +85,8 @@ def maximise(em: Emissions, w: Array) -> None:
             continue
         for j in range(d):
             out[c * d + j] = total(sums[c, 0, j + 1]) / mass  # for now, how far the mean moves
-        for i in range(d if em.kind <= SPHERICAL else 0):
-            if em.kind > TIED:
+        for i in range(d if em.is_gaussian else 0):
+            if not em.has_matrices:
                 variance = total(sums[c, 1, i + 1]) / mass - out[c * d + i] ** 2
                 out[k * d + (c * d + i if em.kind == DIAG else c)] += variance / (
                     1 if em.kind == DIAG else d
