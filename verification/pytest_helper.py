@@ -8,7 +8,7 @@ from hrem_core.errors import InputError, unknown_name
 from verification.engine.explanation import explain
 from verification.engine.session import Session
 from verification.registry import CHECKS, DEFAULT_TIMEOUT, select
-from verification.runner import PathText, applicable, choose_source, verify
+from verification.runner import applicable, choose_source, verify
 
 
 class CheckFailed(AssertionError):
@@ -16,7 +16,7 @@ class CheckFailed(AssertionError):
 
 
 def parametrize_with_checks(
-    candidate: PathText | None = None,
+    candidate: Any = None,
     *,
     command: str | None = None,
     expected_failures: Mapping[str, str] | Iterable[str] = (),
@@ -52,11 +52,11 @@ def parametrize_with_checks(
     only = [only] if isinstance(only, str) else list(only)
     with Session(source, timeout) as session:
         infos = applicable(select(only, premises_only), session, only)
-    path = None if source.is_command else source.absolute().reference
+    anywhere = source.absolute()  # a test may change the working folder
 
     def run(check: str) -> None:
         __tracebackhide__ = True
-        [result] = verify(path, command=command, only=check, timeout=timeout, **settings)
+        [result] = verify(anywhere, only=check, timeout=timeout, **settings)
         if result.status == "skipped":
             pytest.skip(result.message)
         if result.status == "inconclusive":

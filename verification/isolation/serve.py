@@ -21,6 +21,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent acts on Ctrl-C
     _die_with_parent(int(sys.argv[1]))
     del sys.argv[1:]
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the processes that users' code starts
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Users' code gets no input, and all that it prints goes to standard error.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

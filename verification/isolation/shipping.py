@@ -1,46 +1,84 @@
 """Pickling a user's object with the user's own modules, for workers that cannot import them."""
 
+import hashlib
 import pickle
 import sys
 import sysconfig
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from importlib import import_module
-from modulefinder import ModuleFinder
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
+from hrem_core.contract import FUNCTIONS
 from hrem_core.errors import InputError, describe_error
+from hrem_core.model.door import ALWAYS, SETTINGS, VECTOR, WITH_CONSTRAINTS
+from verification.isolation.loading import imports_beside
 
 Modules = dict[str, ModuleType]
 _OURS = ("hrem_core", "simulations", "verification", "reports")
+_NAMES_READ = (
+    *FUNCTIONS,
+    *ALWAYS,
+    *WITH_CONSTRAINTS,
+    *SETTINGS,
+    *VECTOR,
+    "gradient",
+    "nonnegative",
+)
 
 
-def pack_object(given: Any, name: str, modules: Modules | None = None) -> tuple[bytes, bytes]:
-    """The pickle, and a form of it that is the same in every session."""
+def pack(
+    given: Any, name: str, modules: Modules | None = None, by_value: Iterable[ModuleType] = ()
+) -> bytes:
+    """The pickle of an object, and of `modules` for the process that unpacks it.
+
+    What it uses of those modules, and of those `by_value`, is pickled whole and not by name.
+    """
+    is_module = isinstance(given, ModuleType)
     # Its class goes as it is in memory: the file may have changed, or be out of a worker's reach.
-    home = (
-        given
-        if isinstance(given, ModuleType)
-        else sys.modules.get(getattr(given, "__module__", ""))
-    )
-    by_value = {*(modules or {}).values(), *([home] if home and _is_users(home) else [])}
+    home = given if is_module else sys.modules.get(getattr(given, "__module__", ""))
+    by_value = {*by_value, *(modules or {}).values()}
+    if home and _is_users(home) and home.__name__ in sys.modules:
+        by_value.add(home)
     with ExitStack() as stack:
         for module in by_value:
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        if is_module and given.__name__ != "__main__":
+            with suppress(Exception):
+                return cloudpickle.dumps((given, modules or {}))
+        if is_module:  # a notebook, say: most of what it holds has nothing to do with the model
+            given = SimpleNamespace(**{n: v for n, v in vars(given).items() if n in _NAMES_READ})
         try:
-            packed = stable = cloudpickle.dumps((given, modules or {}))
-        except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+            return cloudpickle.dumps((given, modules or {}))
+        except Exception as error:
             raise InputError(
                 f"cannot send {name} to the workers: {describe_error(error)}"
             ) from None
+
+
+def unpack(packed: bytes, name: str) -> Any:
+    """The object. This runs users' code."""
+    try:
+        found, modules = pickle.loads(packed)
+    except Exception as error:
+        raise InputError(f"cannot rebuild {name} in a worker: {describe_error(error)}") from None
+    sys.modules.update(modules)
+    for module in modules.values():
+        cloudpickle.register_pickle_by_value(module)  # joblib's workers cannot import them either
+    return found
+
+
+def stable_digest(packed: bytes) -> str:
+    """A digest of a pickle that was made here, which is the same in every process."""
     for label in list(cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID):  # these are random
-        stable = stable.replace(label.encode(), b"")
-    return packed, stable
+        packed = packed.replace(label.encode(), b"")
+    return hashlib.sha256(packed).hexdigest()
 
 
 def users_modules() -> Modules:
@@ -50,13 +88,10 @@ def users_modules() -> Modules:
 
 def with_lazy_imports(source: Path, modules: Modules) -> Modules:
     """Add the modules beside a file that it imports only inside its functions."""
-    finder, found = ModuleFinder(path=[str(source.resolve().parent)]), dict(modules)
-    with suppress(Exception):
-        finder.run_script(str(source))
-    for name, module in finder.modules.items():
-        if name != "__main__" and getattr(module, "__file__", None):
-            with suppress(Exception):
-                found[name] = import_module(name)
+    found = dict(modules)
+    for name in imports_beside(source):
+        with suppress(Exception):
+            found[name] = import_module(name)
     return found
 
 
