@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hrem_core.errors import InputError, unknown_name
 from hrem_core.support.cores import usable_cores
@@ -18,7 +19,7 @@ PathText = str | os.PathLike[str]
 
 
 def verify(
-    candidate: PathText | None = None,
+    candidate: Any = None,
     *,
     command: str | None = None,
     premises_only: bool = False,
@@ -37,9 +38,9 @@ def verify(
 
     Parameters
     ----------
-    candidate : str or path, optional
-        `file.py`, `file.R` or `package.module`, with an optional `:attribute`. By default, the
-        reference implementation.
+    candidate : str, path, module or object, optional
+        `file.py`, `file.R` or `package.module`, with an optional `:attribute`; or the thing
+        itself. By default, the reference implementation.
     command : str, optional
         A program that speaks the protocol, in place of `candidate`.
     premises_only : bool
@@ -104,7 +105,7 @@ def verify(
 
 def replay(
     path: PathText,
-    candidate: PathText | None = None,
+    candidate: Any = None,
     *,
     command: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -144,10 +145,10 @@ def replay(
     return replace(result, counterexample=str(path)) if result.status == "failed" else result
 
 
-def choose_source(candidate: PathText | None, command: str | None) -> Source | None:
+def choose_source(candidate: Any, command: str | None) -> Source | None:
     """The source that the arguments name, if any."""
     if command is None:
-        return None if candidate is None else Source(os.fspath(candidate))
+        return None if candidate is None else Source.of(candidate)
     if candidate is not None:
         raise InputError("give a candidate or --exec, not both")
     return Source(command, is_command=True)
