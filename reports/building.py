@@ -7,56 +7,46 @@ from pathlib import Path
 from typing import Any
 
 from reports.evidence import ATTACHMENT, Evidence, Verification, stored_evidence
-from reports.terminal.verdicts import conclusion, print_findings, print_inventory, print_verdict
+from reports.terminal.verdicts import conclusion, print_findings, print_names, print_verdict
 from reports.text import notify, printable
-from simulations.algorithms.registry import ALGORITHMS, is_users_function
+from simulations.algorithms.registry import OWN, function_name
 from simulations.analysis.results import Results
 from simulations.storage.folder import Folder
-from simulations.study.schema import Study
-from verification.isolation.loading import split_reference
+from simulations.study.plan import Plan
 from verification.isolation.source import Source
 from verification.verdict import Verdict
 
 
-def check_users_code(study: Study, out: Path) -> list[Verification]:
-    """Check each model and candidate that the study names, and print the verdicts."""
+def check_users_code(plan: Plan, out: Path) -> list[Verification]:
+    """Check each model and candidate of the study, and print the verdicts."""
     from verification import runner  # a report that is only rebuilt does without it
 
-    verifications = []
-    for name, source in dict(users_code(study)).items():
-        given: dict[str, Any] = {"command" if source.is_command else "candidate": source.reference}
+    study, verifications = plan.study, []
+    for source in dict.fromkeys(users_code(plan)):
         checks = runner.verify(
-            **given,
+            source,
             seed=study.seed,
             timeout=study.timeout,
             out=out,
-            on_load=print_inventory,
+            on_load=print_names,
             on_result=print_verdict,
             notify=notify,
         )
         print_findings(checks, source=source)
         print(flush=True)
-        verifications.append(_verification(name, checks))
+        verifications.append(_verification(source.reference, checks))
     return verifications
 
 
-def users_code(study: Study) -> Iterator[tuple[str, Source]]:
-    """Each one's name in the study, and how to load it from here."""
-
-    def located(reference: str, folder: Path) -> Source:
-        file = split_reference(reference)[0]
-        return Source(str(folder / reference) if (folder / file).is_file() else reference)
-
-    for problem in study.problem or ():
-        if problem.command:
-            yield problem.name, Source(problem.command, is_command=True)
-        elif isinstance(problem.model, str) and problem.data is None:
-            yield problem.model, located(problem.model, problem.folder)
-    for entry in study.algorithm or ():
-        if entry.name not in ALGORITHMS and not is_users_function(entry.name):
-            source, function = split_reference(entry.name)
-            name = source + f":{function}".rpartition(".")[0]
-            yield name, located(name, entry.folder)
+def users_code(plan: Plan) -> Iterator[Source]:
+    """Each model with the study's data, and the module or the object that holds each candidate."""
+    yield from (problem.source for problem in plan.problems if problem.source)
+    for planned in plan.algorithms:
+        if (source := planned.source) and (form := planned.facts.form) != OWN:
+            if function_name(source.reference) == form:
+                yield replace(source, reference=source.reference.removesuffix(form)[:-1])
+            else:
+                notify(f"{source.reference} is not checked: the checks look for the name {form}.")
 
 
 def make_report(results: Results, verifications: list[Verification], folder: Folder) -> Evidence:
@@ -87,9 +77,8 @@ def make_report(results: Results, verifications: list[Verification], folder: Fol
 
 def reference_parts(results: Results) -> list[str]:
     """The prefixes of the checks of our own code that bear on this study."""
-    names = {facts.name for facts in results.algorithms.values()}
     parts = ["kl", "em"] if any(facts.hidden for facts in results.problems.values()) else []
-    return parts + [search for search in ("solis-wets", "hrem") if search in names]
+    return parts + [search for search in ("solis-wets", "hrem") if results.labels_of(search)]
 
 
 def remake_report(results: Results, folder: Folder) -> Evidence:

@@ -52,7 +52,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         prog="hrem",
         description="Is this EM-type optimiser correct, and how often does it reach the "
         "global optimum?",
-        epilog="Exit status: 0 all held; 1 a check was violated; 2 bad input or no verdict.",
+        epilog="Exit status: 0 all held; 1 a check was violated, or every run failed; "
+        "2 bad input or no verdict.",
     )
     commands = parser.add_subparsers(required=True, title="commands")
     for name, summary in COMMANDS.items():

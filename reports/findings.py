@@ -27,7 +27,7 @@ class Finding(NamedTuple):
 
 def check_line(results: "Results", evidence: "Evidence") -> tuple[str, bool]:
     """One line on the checks, and whether it is bad news. It says whose code was checked."""
-    alarms, passes = [f"Violation: {text}" for text in results.violations], []
+    alarms, passes = results.alarms, []
     for verified in evidence.verifications:
         counts = Counter(check.status for check in verified.checks)
         if counts["failed"] or counts["inconclusive"]:

@@ -6,7 +6,7 @@ from hrem_core.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from simulations.analysis.results import Results, load_results
-    from simulations.storage.folder import run_study
+    from simulations.run import run_study
     from simulations.study.file import read_study
     from simulations.study.schema import Study
 
@@ -17,6 +17,6 @@ _HOMES = {
     "Study": "study.schema",
     "load_results": "analysis.results",
     "read_study": "study.file",
-    "run_study": "storage.folder",
+    "run_study": "run",
 }
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -27,23 +27,24 @@ def run(arguments: argparse.Namespace) -> int:
     from reports.page.writing import PAGE
     from reports.terminal.summary import print_summary
     from simulations.analysis.results import load_results
+    from simulations.run import restore
     from simulations.storage.folder import Folder
     from simulations.storage.store import FILE_NAME
     from verification import exit_status
 
     if plan:
         with Folder(studying.out_folder(arguments), notify) as folder:
-            verifications = check_users_code(plan.study, folder.path)
+            verifications = check_users_code(plan, folder.path)
             results = studying.simulate(plan, folder, arguments)
             evidence = make_report(results, verifications, folder)
     else:
         if not (Path(arguments.source) / FILE_NAME).is_file():
             load_results(arguments.source)  # refuses it before any folder is made
         with Folder(arguments.out or arguments.source, notify) as folder:
-            results = folder.restore(arguments.source)
+            results = restore(arguments.source, folder)
             studying.export(folder, results, arguments)
             evidence = remake_report(results, folder)
     print_summary(results)
     print(printable(f"Wrote {folder.path / PAGE}"))
     statuses = {exit_status(verified.checks) for verified in evidence.verifications}
-    return 1 if 1 in statuses or results.violations else max(statuses, default=0)
+    return 1 if 1 in statuses or results.alarms else max(statuses, default=0)

@@ -2,12 +2,7 @@
 
 import argparse
 
-from reports.commands.study_options import (
-    add_study_options,
-    out_folder,
-    plan_from,
-    simulate,
-)
+from reports.commands.study_options import add_study_options, out_folder, plan_from, simulate
 from reports.text import notify, printable
 
 
@@ -24,4 +19,4 @@ def run(arguments: argparse.Namespace) -> int:
         results = simulate(plan, folder, arguments)
     print_summary(results)
     print(printable(f"Wrote {', '.join((*TABLES, FITS))} in {folder.path}"))
-    return 1 if results.violations else 0
+    return 1 if results.alarms else 0

@@ -93,13 +93,18 @@ def plan_from(arguments: argparse.Namespace) -> "Plan":
     from simulations.study.plan import make_plan
 
     job_count(arguments.jobs)
-    return make_plan(_study_from(arguments), portable=arguments.scheduler is not None)
+    plan = make_plan(_study_from(arguments), portable=arguments.scheduler is not None)
+    for guess in plan.manifest.guesses():
+        notify(guess)
+    return plan
 
 
 def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "Results":
     """Run or resume the study in the folder, and write its tables."""
     from rich import progress
     from rich.console import Console
+
+    from simulations.run import judge, run_and_store
 
     console = Console(stderr=True)
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
@@ -111,15 +116,14 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
         bar.start()  # not before, so that a refusal is one line
 
     try:
-        results = folder.run(
-            plan, jobs=arguments.jobs, scheduler=arguments.scheduler, progress=advance
-        )
+        run_and_store(plan, folder, arguments.jobs, arguments.scheduler, advance)
     except KeyboardInterrupt:
         notify("The finished runs are stored, and the same command resumes.")
         raise
     finally:
         if bar.live.is_started:
             bar.stop()
+    results = judge(folder)
     export(folder, results, arguments)
     return results
 
@@ -127,7 +131,7 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
 def export(folder: "Folder", results: "Results", arguments: argparse.Namespace) -> None:
     """Write the exports that were asked for."""
     if arguments.ioh:
-        from simulations.storage.ioh import export_ioh
+        from simulations.analysis.ioh import export_ioh
 
         notify(f"Exported to {export_ioh(folder, results)} in the IOHprofiler format.")
 

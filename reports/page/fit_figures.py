@@ -61,7 +61,7 @@ def optima(results: Results, facts: ProblemFacts, number: int) -> Iterator[Pictu
 
 
 def fit(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]:
-    if (details := results.details.get(facts.name)) is None:
+    if not facts.family or (details := results.details.get(facts.name)) is None:
         return
     params = {name: np.array(value) for name, value in results.fits[facts.name]["params"].items()}
     unit, k = "state" if "transitions" in params else "component", facts.components or 0

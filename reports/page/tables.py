@@ -61,7 +61,7 @@ def tables(
     failures = failures[failures[list(FAILURES)].sum(axis=1) > 0]
     problems = pd.DataFrame(
         facts.model_dump()
-        | {"inputs": "; ".join(facts.inputs), "ignored": "; ".join(facts.ignored)}
+        | {key: "; ".join(getattr(facts, key)) for key in ("inputs", "ignored", "guesses")}
         for facts in results.problems.values()
     )
     checks, runs = _checks(results, evidence), results.study.runs

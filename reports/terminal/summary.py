@@ -24,8 +24,8 @@ def print_summary(results: "Results") -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 500  # a log is better wide than wrapped
-    for violation in results.violations:
-        print_alarm(f"Violation: {violation}")
+    for alarm in results.alarms:
+        print_alarm(alarm)
     study = results.study
     console.print(
         f"{study.runs:,} runs each, seed {study.seed}. "

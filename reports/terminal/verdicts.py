@@ -15,6 +15,13 @@ _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "dim", "inconclu
 
 
 def print_inventory(inventory: Inventory) -> None:
+    """Its names, and what had to be guessed."""
+    print_names(inventory)
+    for guess in getattr(inventory, "guesses", ()):
+        _print(None, printable(f"  {guess}"))
+
+
+def print_names(inventory: Inventory) -> None:
     """What is checked, and which of the names that we look for it has."""
     _print(None, (printable(f"Checking {inventory.source}"), "bold"))
     _print(None, f"  found: {', '.join(inventory.found)}")

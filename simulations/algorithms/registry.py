@@ -5,7 +5,8 @@ from importlib.util import find_spec
 
 from hrem_core.errors import InputError, unknown_name
 
-_CALL = "operator:call"
+OWN = "own"  # the form (problem, params, rng) of a user's function
+DESCENT = 400  # passes of one em run, at most about
 _NEEDS = {
     "gradient": "derivatives, gradient(w)",
     "perceptron": "a perceptron",
@@ -27,11 +28,11 @@ class Algorithm:
     extra: tuple[str, str] | None = None  # a module that it imports, and its distribution
     restarts: bool = True  # if not, its setting `start` chooses its one start
     overhead: float = 0.0  # seconds of Python in each pass on a compiled model, for default sizes
+    form: str = ""  # of the user's function that it calls: OWN, or a key of CANDIDATE_FUNCTIONS
 
-    @property
-    def is_users(self) -> bool:
-        """Whether it only calls a user's function of (problem, params, rng)."""
-        return self.function == _CALL
+    def usual_passes(self, budget: int) -> int:
+        """About what a run spends, if no known optimum ends it."""
+        return budget if self.restarts else min(budget, DESCENT)
 
     def refusal(self, problem: str, offers: frozenset[str]) -> str | None:
         """Why it cannot run on a problem whose model offers these, if it cannot."""
@@ -107,34 +108,24 @@ def function_name(reference: str) -> str:
     return reference.rpartition(":")[2].rpartition(".")[2]
 
 
-def is_users_function(name: str) -> bool:
-    """Whether a name is `file.py:function` of an algorithm that is no candidate of the paper."""
-    return ":" in name and function_name(name) not in CANDIDATE_FUNCTIONS
-
-
 def find_algorithm(name: str) -> Algorithm:
-    """The listed algorithm of this name, or the one that runs a user's `file.py:function`."""
+    """The listed algorithm of this name."""
     if name in ALGORITHMS:
         return ALGORITHMS[name]
-    if is_users_function(name):
-        return users_algorithm(name)
-    if ":" in name:
-        function = function_name(name)
-        adapter = f"simulations.algorithms.candidates:{function}"
-        return Algorithm(
-            name,
-            f"a candidate's {function}",
-            adapter,
-            *CANDIDATE_FUNCTIONS[function],
-            overhead=_PYTHON,
-        )
     if name.endswith(".py"):
         raise InputError(f"algorithm {name!r} names no function; write {name}:FUNCTION")
     raise unknown_name("algorithm", name, ALGORITHMS)
 
 
-def users_algorithm(name: str) -> Algorithm:
-    return Algorithm(name, "your own function", _CALL, overhead=_PYTHON)
+def users_algorithm(name: str, form: str) -> Algorithm:
+    """The algorithm that runs a user's function of this form."""
+    if form == OWN:
+        return Algorithm(name, "your own function", "operator:call", overhead=_PYTHON, form=form)
+    adapter, (settings, needs) = (
+        f"simulations.algorithms.candidates:{form}",
+        CANDIDATE_FUNCTIONS[form],
+    )
+    return Algorithm(name, f"your {form}", adapter, settings, needs, overhead=_PYTHON, form=form)
 
 
 def missing_extra(user: str, extra: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hrem_core.running.result import Phase
-from simulations.storage.records import TRACED_RUNS, Chunk
+from simulations.storage.records import ROSE, TRACED_RUNS, Chunk
 
 FAILURES = ("stalled", "improving", "error", "degenerate", "rose")
 STOPS_AT_BUDGET = (b"budget", b"iterations")
@@ -47,7 +47,7 @@ class Judge:
             [
                 rows["stop"] == b"degenerate",
                 ~is_sound(chunk),
-                rows["stop"] == b"em-failed",
+                rows["stop"] == ROSE,
                 improving,
             ],
             [4, 3, 5, 2],

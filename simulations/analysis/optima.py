@@ -5,20 +5,17 @@ End points are told apart by their values, so relabelled copies of a fit count a
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from simulations.analysis.judged import JudgedStudy
 from simulations.analysis.statistics import rate_interval
-
-if TYPE_CHECKING:
-    from simulations.analysis.results import Results
 
 CONFIDENCE = 0.99
 
 
-def optima(results: "Results") -> pd.DataFrame:
+def optima(results: JudgedStudy) -> pd.DataFrame:
     """Sound optima first, then degenerate fits. `hits` counts plain em, and `all_hits` every em."""
     rows = []
     for name, facts in results.problems.items():
@@ -47,7 +44,7 @@ def optima(results: "Results") -> pd.DataFrame:
     )
 
 
-def starts(results: "Results") -> pd.DataFrame:
+def starts(results: JudgedStudy) -> pd.DataFrame:
     """For each kind of start: how often em reaches K*, and how many starts give 99%."""
     columns = ["problem", "algorithm", "runs", "successes", "starts", "starts_high"]
     return pd.DataFrame(
@@ -62,9 +59,9 @@ def starts_needed(rate: float) -> float:
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate) - 1e-9)
 
 
-def _starts(results: "Results") -> Iterator[tuple[object, ...]]:
+def _starts(results: JudgedStudy) -> Iterator[tuple[object, ...]]:
     for problem, label, runs in results.cells():
-        if results.algorithms[label].name == "em":
+        if results.algorithms[label].is_our("em"):
             successes, failures = int(runs["success"].sum()), runs["failure"]
             needed = map(
                 starts_needed, (successes / len(runs), rate_interval(successes, len(runs))[0])
@@ -76,7 +73,7 @@ def _starts(results: "Results") -> Iterator[tuple[object, ...]]:
             yield problem, label, len(runs), successes, *needed, *counts, seen_once / len(runs)
 
 
-def _em_runs(results: "Results", problem: str) -> pd.DataFrame:
+def _em_runs(results: JudgedStudy, problem: str) -> pd.DataFrame:
     runs = results.runs
     chosen = (runs["problem"] == problem) & runs["algorithm"].isin(results.labels_of("em"))
     return runs[chosen & ~runs["failure"].isin(["error", "rose"]) & np.isfinite(runs["value"])]

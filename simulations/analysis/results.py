@@ -1,21 +1,15 @@
 """The results of a stored study, as tables."""
 
 import html
-import math
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hrem_core.errors import InputError
-from simulations.analysis import judging, optima, summaries
-from simulations.storage.manifest import DETAILS, FitDetails, ProblemFacts
-from simulations.storage.records import TRACED_RUNS, Fit
-from simulations.storage.store import FILE_NAME, Store, Unreadable, open_store
-from simulations.study.schema import MAX_RUNS, Study
+from simulations.analysis import optima, remarks, summaries
+from simulations.analysis.judged import JudgedStudy
+from simulations.storage.store import FILE_NAME, open_store
 
 
 def load_results(folder: str | Path) -> "Results":
@@ -37,7 +31,7 @@ def load_results(folder: str | Path) -> "Results":
         return Results(store)
 
 
-class Results:
+class Results(JudgedStudy):
     """A finished study. Its tables are DataFrames, in the order of its problems and algorithms.
 
     Attributes
@@ -51,200 +45,34 @@ class Results:
         The distinct end points of em, and the starts that it needs to find the best.
     runs, distributions, traces
         Every run; success against passes; and the paths of the first three runs.
-    violations, notes : list of str
-        Faults of the user's code that the runs showed, and what else a reader must know.
+    violations, breakdowns, notes : list of str
+        Steps of the user's code that went uphill; code of which every run ended in an error; and
+        what else a reader must know.
     """
 
-    runs: pd.DataFrame
-    distributions: pd.DataFrame
-    traces: pd.DataFrame
-
-    def __init__(self, store: Store) -> None:
-        self.manifest = manifest = store.manifest()
-        try:
-            self.study = Study(**manifest.study)
-        except InputError as error:
-            raise Unreadable(store.path, error) from None
-        self._require_finished(store)
-        self.tolerances = self.study.all_tolerances
-        self.versions, self.digests = manifest.versions, manifest.digests
-        self.attachments = store.attachments()
-        self.algorithms = {facts.label: facts for facts in manifest.algorithms}
-        self.format_version = store.version
-        self.problems: dict[str, ProblemFacts] = {}
-        self.fits: dict[str, dict[str, Any]] = {}
-        self.details: dict[str, FitDetails] = {}
-        for facts, keys in zip(manifest.problems, manifest.keys, strict=True):
-            self.problems[facts.name] = facts = _with_best(facts, keys, store)
-            if fit := store.best_fit(keys):
-                self._add_fit(facts, fit, store.path)
-        self._judge(store)
-        for name, successes in self.runs.groupby("problem", observed=True)["success"].sum().items():
-            self.problems[str(name)].reached_by = int(successes)
-
-    def labels_of(self, name: str) -> list[str]:
-        """The labels under which the study ran an algorithm."""
-        return [label for label, facts in self.algorithms.items() if facts.name == name]
-
-    @property
-    def has_catalogue(self) -> bool:
-        return any(facts.is_catalogued for facts in self.problems.values())
-
-    @property
-    def own_problems(self) -> list[ProblemFacts]:
-        """The user's models and tables."""
-        return [facts for facts in self.problems.values() if not facts.is_catalogued]
-
-    @property
-    def own_fitted(self) -> list[ProblemFacts]:
-        """Those of them that have a sound fit."""
-        return [facts for facts in self.own_problems if facts.name in self.fits]
-
-    @property
-    def plain_em(self) -> str | None:
-        """The label of the em with the fewest settings, if the study has one."""
-        ems = [facts for facts in self.algorithms.values() if facts.name == "em"]
-        return min(ems, key=lambda facts: len(facts.settings)).label if ems else None
-
-    @property
-    def baseline(self) -> str | None:
-        """The label of the algorithm that the others are compared with."""
-        return self.study.baseline or self.plain_em
-
-    def cells(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
-        """Each problem's name, each algorithm's label, and their rows of `runs`."""
-        size = self.study.runs
-        for place, (problem, algorithm, _) in enumerate(self.manifest.cells()):
-            yield problem.name, algorithm.label, self.runs.iloc[place * size : (place + 1) * size]
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        """Success rates and ERT, with their 95% intervals."""
-        return summaries.summary(self)
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        """Each algorithm against the baseline, from the same starts."""
-        return summaries.comparisons(self)
+    summary = cached_property(summaries.summary)
+    comparisons = cached_property(summaries.comparisons)
+    finals = cached_property(summaries.finals)
+    failures = cached_property(summaries.failures)
+    starts = cached_property(optima.starts)
+    optima = cached_property(optima.optima)
+    violations = cached_property(remarks.violations)
+    breakdowns = cached_property(remarks.breakdowns)
 
     @cached_property
     def pooled(self) -> pd.DataFrame:
-        return summaries.pooled(self)
-
-    @cached_property
-    def finals(self) -> pd.DataFrame:
-        return summaries.finals(self)
-
-    @cached_property
-    def optima(self) -> pd.DataFrame:
-        return optima.optima(self)
-
-    @cached_property
-    def starts(self) -> pd.DataFrame:
-        return optima.starts(self)
-
-    @cached_property
-    def violations(self) -> list[str]:
-        return list(summaries.violations(self))
-
-    @cached_property
-    def failures(self) -> pd.DataFrame:
-        """How many runs failed for each reason."""
-        return summaries.failures(self)
+        return summaries.pooled(self.summary, self.comparisons, self.baseline)
 
     @cached_property
     def notes(self) -> list[str]:
-        """What a reader of these results must be told."""
-        return list(summaries.notes(self))
+        return list(remarks.notes(self))
+
+    @property
+    def alarms(self) -> list[str]:
+        """The faults that lead the output, and make the exit status 1."""
+        return [*(f"Violation: {text}" for text in self.violations), *self.breakdowns]
 
     def _repr_html_(self) -> str:
         columns = ["problem", "algorithm", "rate", "rate_low", "rate_high", "ert_passes", "optimum"]
-        remarks = "".join(f"<p>{html.escape(text)}</p>" for text in (*self.violations, *self.notes))
-        return remarks + self.summary[columns].to_html(index=False)
-
-    def _add_fit(self, facts: ProblemFacts, fit: Fit, path: Path) -> None:
-        entry = {"value": fit.value, "params": fit.params, "on_faces": fit.on_faces}
-        self.fits[facts.name] = entry
-        if facts.inputs:
-            entry["columns"] = list(facts.inputs)
-        if facts.target is not None:
-            entry["standardized"] = facts.standardized
-        if facts.observations:
-            entry["bic"] = 2 * fit.value + facts.dimension * math.log(facts.observations)
-        if stored := self.attachments.get(DETAILS + facts.name):
-            try:
-                self.details[facts.name] = details = FitDetails.model_validate_json(stored)
-            except ValueError as error:
-                raise Unreadable(path, error) from None
-            if details.categories:
-                entry["categories"] = details.categories
-            if (gain := details.possible_gain) is not None:
-                entry["possible_gain"] = gain
-                if gain <= self.study.tolerance and facts.kind == "best found":
-                    facts.kind, facts.bracket = "certified", gain
-
-    def _require_finished(self, store: Store) -> None:
-        keys = [key for *_, key in self.manifest.cells()]
-        total = len(keys) * self.study.runs
-        if total > MAX_RUNS:
-            raise Unreadable(store.path, f"it has more runs than the limit of {MAX_RUNS:,}")
-        if missing := sum(len(gap) for key in keys for gap in store.gaps(key, self.study.runs)):
-            raise InputError(
-                f"the study in {store.path.parent} is unfinished, with {total - missing:,} of "
-                f"{total:,} runs; the command that began it resumes it"
-            )
-
-    def _judge(self, store: Store) -> None:
-        study = self.study
-        rows, curves, traces = [], [], []
-        errors: dict[int, str] = {}
-        for place, (problem, algorithm, key) in enumerate(self.manifest.cells()):
-            names = {"problem": problem.name, "algorithm": algorithm.label}
-            judge = judging.Judge(self.problems[problem.name].optimum, study.tolerance)
-            hits: dict[float, list[np.ndarray]] = {tolerance: [] for tolerance in self.tolerances}
-            for chunk in store.chunks(key):
-                rows.append(judge.runs(chunk))
-                errors |= {place * study.runs + run: cause for run, cause in chunk.errors.items()}
-                for tolerance, found in hits.items():
-                    found.append(judge.hits(chunk, tolerance)[1]["passes"].copy())
-                if chunk.first < TRACED_RUNS:
-                    traces.append(pd.DataFrame(names | dict(judging.traces(chunk).items())))
-            for tolerance, found in hits.items():
-                curve = judging.distribution(np.concatenate(found), study.runs, study.budget)
-                curves.append(pd.DataFrame({**names, "tolerance": tolerance, **curve}))
-        self.runs = self._runs_table(np.concatenate(rows), errors)
-        self.distributions = pd.concat(curves, ignore_index=True)
-        self.traces = pd.concat([t for t in traces if len(t)] or traces[:1], ignore_index=True)
-
-    def _runs_table(self, rows: np.ndarray, errors: dict[int, str]) -> pd.DataFrame:
-        cell, run = np.divmod(np.arange(len(rows)), self.study.runs)
-        problem, algorithm = np.argwhere(np.array(self.manifest.keys) != "")[cell].T
-        stops, stop = np.unique(rows["stop"], return_inverse=True)
-        causes = np.full(len(rows), "", object)
-        causes[list(errors)] = list(errors.values())
-
-        def named(codes: np.ndarray, names: object) -> pd.Categorical:
-            return pd.Categorical.from_codes(codes, pd.Index(list(names)))  # type: ignore
-
-        return pd.DataFrame(
-            {
-                "problem": named(problem, self.problems),
-                "algorithm": named(algorithm, self.algorithms),
-                "run": run,
-                **{name: rows[name] for name in ("success", "passes", "seconds", "value")},
-                "stop": named(stop, [name.decode("latin-1") for name in stops]),
-                "iterations": rows["iterations"],
-                "failure": named(rows["failure"], ("", *judging.FAILURES)),
-                "error": pd.Categorical(causes),
-            }
-        )
-
-
-def _with_best(facts: ProblemFacts, keys: list[str], store: Store) -> ProblemFacts:
-    best = math.nan
-    for key in keys:
-        for chunk in store.chunks(key):
-            best = float(np.fmin.reduce(chunk.runs["value"][judging.is_sound(chunk)], initial=best))
-    best = best if math.isfinite(best) else math.nan
-    optimum = best if facts.kind == "best found" else facts.optimum
-    return facts.model_copy(update={"best": best, "optimum": optimum})
+        texts = "".join(f"<p>{html.escape(text)}</p>" for text in (*self.alarms, *self.notes))
+        return texts + self.summary[columns].to_html(index=False)

@@ -1,20 +1,14 @@
 """The tables that sum up a study's runs."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from simulations.algorithms.registry import function_name
 from simulations.analysis import statistics
+from simulations.analysis.judged import JudgedStudy
 from simulations.analysis.judging import FAILURES
 
-if TYPE_CHECKING:
-    from simulations.analysis.results import Results
 
-
-def summary(results: "Results") -> pd.DataFrame:
+def summary(results: JudgedStudy) -> pd.DataFrame:
     rows = []
     for problem, algorithm, runs in results.cells():
         success, passes = runs["success"].to_numpy(), runs["passes"].to_numpy()
@@ -43,7 +37,7 @@ def summary(results: "Results") -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def comparisons(results: "Results") -> pd.DataFrame:
+def comparisons(results: JudgedStudy) -> pd.DataFrame:
     """Holm's correction is over every comparison of the study: once for success, once for cost."""
     needed = {
         (p, a): runs["passes"].where(runs["success"], np.inf).to_numpy()
@@ -86,15 +80,13 @@ def comparisons(results: "Results") -> pd.DataFrame:
     return table
 
 
-def pooled(results: "Results") -> pd.DataFrame:
+def pooled(summary: pd.DataFrame, comparisons: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
     """Each algorithm against the baseline, with the pairs of all their problems taken together."""
-    rates = results.summary.set_index(["problem", "algorithm"])["rate"].to_dict()
+    rates = summary.set_index(["problem", "algorithm"])["rate"].to_dict()
     rows = []
-    for algorithm, own in results.comparisons.groupby("algorithm", sort=False):
+    for algorithm, own in comparisons.groupby("algorithm", sort=False):
         wins, losses = int(own["wins"].sum()), int(own["losses"].sum())
-        means = (
-            np.mean([rates[p, a] for p in own["problem"]]) for a in (algorithm, results.baseline)
-        )
+        means = (np.mean([rates[p, a] for p in own["problem"]]) for a in (algorithm, baseline))
         rows.append((algorithm, len(own), *means, wins, losses, statistics.mcnemar(wins, losses)))
     table = pd.DataFrame(
         rows,
@@ -115,7 +107,7 @@ def _verdicts(
     )
 
 
-def finals(results: "Results") -> pd.DataFrame:
+def finals(results: JudgedStudy) -> pd.DataFrame:
     """Quantiles of the runs' final values. A run with an error or a collapse counts as infinite."""
     rows = []
     for problem, algorithm, runs in results.cells():
@@ -132,59 +124,9 @@ def finals(results: "Results") -> pd.DataFrame:
     )
 
 
-def violations(results: "Results") -> Iterator[str]:
-    """Steps of users' code that raised the objective; one sentence for each such step."""
-    reported = set()
-    for problem, label, runs in results.cells():
-        is_step = function_name(label).startswith("em_step")
-        is_theirs = results.problems[problem].description.startswith("the model ") or is_step
-        culprit, count = label if is_step else problem, int((runs["stop"] == "em-failed").sum())
-        if is_theirs and count and culprit not in reported:
-            reported.add(culprit)
-            yield (
-                f"The step of {culprit} raised the objective, or gave NaN, "
-                f"in {count:,} of {len(runs):,} runs of {problem if is_step else label}."
-            )
-
-
-def failures(results: "Results") -> pd.DataFrame:
+def failures(results: JudgedStudy) -> pd.DataFrame:
     rows = [
         (problem, algorithm, *(int((runs["failure"] == reason).sum()) for reason in FAILURES))
         for problem, algorithm, runs in results.cells()
     ]
     return pd.DataFrame(rows, columns=["problem", "algorithm", *FAILURES])
-
-
-def notes(results: "Results") -> Iterator[str]:
-    for name, facts in results.problems.items():
-        if facts.beaten:
-            yield (
-                f"On {name}, a run reached {facts.best:.10g}, below the stated optimum "
-                f"{facts.optimum:.10g}. Success is still judged against the stated one."
-            )
-        if facts.kind == "best found" and facts.reached_by == 1 and len(results.runs) > 1:
-            yield (
-                f"On {name}, only one run reached the best value, and so defines it. A better "
-                "fit may well exist; raise --runs or --budget."
-            )
-        if facts.kind != "certified" and (faces := results.fits.get(name, {}).get("on_faces")):
-            yield (
-                f"On {name}, the best fit rests on a face of the box, in {', '.join(faces[:6])}"
-                f"{' and others' * (len(faces) > 6)}. Wider bounds would give another fit."
-            )
-        if facts.kind == "best found" and np.isnan(facts.best):
-            yield f"On {name}, no run ended on a sound fit, so there is no best value."
-        finest = results.tolerances[-1]
-        if facts.bracket > finest and facts.best > facts.optimum + finest:
-            yield (
-                f"On {name}, K* is certified only to within {facts.bracket:.1g}, so the tolerance "
-                f"{finest:g} may be out of every algorithm's reach."
-            )
-    errors = results.runs[results.runs["failure"] == "error"]
-    for label, runs in errors.groupby("algorithm", observed=True):
-        first = runs.iloc[0]
-        yield (
-            f"{label}: {len(runs):,} of {(results.runs['algorithm'] == label).sum():,} runs ended "
-            f"in an error, and count as failures. Run {first['run']} on {first['problem']}: "
-            f"{first['error']}"
-        )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hrem_core.contract import Options
+from simulations.algorithms.registry import OWN
 from simulations.analysis.results import Results
 from simulations.analysis.statistics import rate_interval
 from simulations.problems.catalogue import PERCEPTRONS
@@ -53,7 +54,7 @@ def own_sweep(results: Results) -> dict[str, float]:
     families: dict[str, dict[str, float]] = defaultdict(dict)
     for label, facts in results.algorithms.items():
         others = {key: value for key, value in facts.settings.items() if key != "sigma"}
-        if isinstance(facts.settings.get("sigma"), float) and facts.name.endswith(("hrem", "wets")):
+        if isinstance(facts.settings.get("sigma"), float) and facts.form != OWN:
             families[f"{facts.name} {others}"][label] = float(facts.settings["sigma"])
     longest = max(families.values(), key=len, default={})
     return longest if len(longest) > 1 else {}

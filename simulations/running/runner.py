@@ -9,9 +9,12 @@ from typing import TypeAlias
 
 from simulations.running import tasks
 from simulations.running.executors import Pool
+from simulations.running.pace import Pace
+from simulations.storage.manifest import DETAILS
 from simulations.storage.records import Chunk
 from simulations.storage.store import Store
 from simulations.study.cell import Cell
+from simulations.study.plan import Plan
 
 Notify: TypeAlias = Callable[[str], None]
 Progress: TypeAlias = Callable[[int, int], None]
@@ -19,6 +22,7 @@ Progress: TypeAlias = Callable[[int, int], None]
 # Few runs say little about the cost of the next, so chunks grow by at most this factor.
 GROWTH = 6
 LARGEST_CHUNK = 10_000
+LONG_MINUTES = 3
 
 
 def complete(
@@ -36,7 +40,7 @@ def complete(
     if done:
         notify(f"{done:,} of {total:,} runs are stored already.")
 
-    schedule = _Schedule(waiting, pool)
+    schedule, pace, has_warned = _Schedule(waiting, pool), Pace(waiting), False
     faulty: set[Cell] = set()
     progress(done, total)
     while done < total:
@@ -46,11 +50,34 @@ def complete(
             while done < total and (left := due - time.monotonic()) > 0:
                 for cell, chunk in schedule.finished(left):
                     store.add(cell.key, chunk)
+                    pace.add(cell, chunk)
                     done += len(chunk)
                     progress(done, total)
                     if chunk.errors and cell not in faulty:
                         faulty.add(cell)
                         notify(f"A run of {cell.title} failed: {min(chunk.errors.items())[1]}")
+        if not has_warned and (minutes := pace.seconds_left() / pool.slots / 60) > LONG_MINUTES:
+            has_warned = True
+            notify(
+                f"At this pace, the study takes about {minutes:,.0f} more minutes. --runs and "
+                "--budget shorten it. If you stop it, the same command resumes."
+            )
+
+
+def describe_fits(plan: Plan, store: Store, pool: Pool) -> None:
+    """Store what the data add to each best fit, so that a report can do without them."""
+    asked, stored = {}, store.attachments()
+    for problem, keys in zip(plan.manifest.problems, plan.manifest.keys, strict=True):
+        name = DETAILS + problem.name
+        # The best fit of a user's model may change when its failed runs are made again.
+        may_collapse = problem.is_users_code and problem.collapse_rule
+        is_wanted = may_collapse or (problem.family and name not in stored)
+        if is_wanted and (fit := store.best_fit(keys)):
+            cell = next(cell for cell in plan.cells if cell.key in keys)
+            asked[name] = pool.submit(tasks.describe_fit, cell, fit)
+    for name, details in asked.items():
+        if (content := details.result().model_dump_json()) != stored.get(name):
+            store.attach(name, content)
 
 
 class _Schedule:

@@ -1,7 +1,6 @@
 """Making the runs of a cell. This is executed in worker processes only."""
 
 import math
-import random
 import time
 import zlib
 from functools import partial
@@ -17,9 +16,11 @@ from hrem_core.model.packed import PackedModel
 from hrem_core.running.driver import solve
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import HISTORY, Result
-from simulations.running.user_code import UserCode, load_user_code, packed_model
+from simulations.algorithms.registry import OWN
+from simulations.storage.manifest import FitDetails
 from simulations.storage.records import RUN, STEP, TRACED_RUNS, Chunk, Fit, Thinner
 from simulations.study.cell import Cell
+from simulations.study.user_code import UserCode, packed_model, seed_globals
 
 REHEARSAL_PASSES = 25
 
@@ -33,10 +34,11 @@ class Outcome(NamedTuple):
 class _Runner:
     def __init__(self, cell: Cell) -> None:
         self.cell, self.settings = cell, dict(cell.settings)
-        self.model = self._build_model()
         self.function = resolve_name(cell.algorithm.function)
         if cell.candidate:
-            self.function = partial(self.function, load_user_code(cell.candidate))
+            self.function = partial(self.function, cell.candidate.load())
+        # Last: if one file holds both, multiprocessing finds the model's functions by name.
+        self.model = self._build_model()
         self.start = (
             cell.start if cell.algorithm.restarts else self.settings.pop("start", cell.start)
         )
@@ -48,14 +50,13 @@ class _Runner:
 
     def _build_model(self) -> PackedModel:
         source: Any = self.cell.model
-        em = (
-            {}
-            if self.cell.algorithm.is_users
-            else {key: self.settings.pop(key) for key in ("m_step", "step") if key in self.settings}
-        )
+        keys = () if self.cell.algorithm.form == OWN else ("m_step", "step")
+        em = {key: self.settings.pop(key) for key in keys if key in self.settings}
         if isinstance(source, UserCode):
-            source = load_user_code(source)
-            source = source.problem if em else source
+            model = source.model()
+            if not em:
+                return model
+            source = source.load().problem
         if isinstance(source, PerceptronData):
             source = hrem_core.Perceptron(
                 source.x, source.y, source.hidden, source.bound, source.weight, **em
@@ -71,7 +72,7 @@ class _Runner:
                 min(self.cell.budget, 2 + self.cell.budget // 10, REHEARSAL_PASSES),
                 math.nan,
             )
-        rows, steps, errors, fits = [], [], {}, list[Fit]()
+        rows, steps, errors, fits, began = [], [], {}, list[Fit](), time.monotonic()
         for run in runs:
             result, seconds, error = self._run(run, self.cell.budget, self.cell.target)
             history, value, late_fall = result.history, result.value, math.nan
@@ -90,15 +91,14 @@ class _Runner:
             steps.append(history.tobytes())
         counts = np.array([len(part) // HISTORY.itemsize for part in steps], "<u4")
         kept = np.frombuffer(b"".join(steps), HISTORY)[list(STEP.names or ())].astype(STEP)
-        return Chunk(runs[0], np.array(rows, RUN), counts, kept, errors, fits)
+        wall = time.monotonic() - began
+        return Chunk(runs[0], np.array(rows, RUN), counts, kept, errors, fits, wall)
 
     def _run(self, run: int, budget: int, target: float) -> Outcome:
         cell, (problem_stream, *streams) = self.cell, self.streams
         starts, own = (np.random.default_rng([problem_stream, s, run, cell.seed]) for s in streams)
         if cell.guarded:
-            # Users' code that draws from the global generators must repeat too.
-            np.random.seed(seed := zlib.crc32(f"{cell.seed} {cell.stream} {run}".encode()))
-            random.seed(seed)
+            seed_globals(zlib.crc32(f"{cell.seed} {cell.stream} {run}".encode()))
         began, problem = time.process_time(), None
         try:
             w0 = self.model.draw(starts, self.start)
@@ -145,3 +145,12 @@ def prepare(cell: Cell) -> None:
 def make_runs(runs: range) -> Chunk:
     """Runs of the prepared cell. Each depends on its number, and on no other run."""
     return _runner.make(runs)
+
+
+def describe_fit(fit: Fit) -> FitDetails:
+    """What the data of the prepared cell add to a fit."""
+    from simulations.running.fit_details import built_in_details, smallest_component
+
+    if isinstance(_runner.cell.model, UserCode):
+        return smallest_component(_runner.model, fit.params)
+    return built_in_details(_runner.cell.model, fit.value, fit.params)

@@ -4,14 +4,17 @@ No list of watched files could be complete: code reads databases, libraries and 
 a few stored runs are made again, and the rest are trusted only if those repeat.
 """
 
-import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from simulations.running import tasks
 from simulations.running.executors import Pool
-from simulations.storage.records import Chunk
+from simulations.storage.records import ROSE, Chunk
 from simulations.storage.store import Store
 from simulations.study.cell import Cell
+
+_COMPARED = ["passes", "value", "stop"]
 
 
 def stale_keys(cells: Sequence[Cell], store: Store, pool: Pool) -> set[str]:
@@ -31,20 +34,20 @@ def stale_keys(cells: Sequence[Cell], store: Store, pool: Pool) -> set[str]:
     return {cell.key for cell in cells if changed.intersection(cell.user_code)}
 
 
-def _sampled(chunks: list[Chunk]) -> list[tuple[int, tuple[int, float]]]:
-    """The first, the last and the best of the runs that had no error, with passes and value."""
+def _sampled(chunks: list[Chunk]) -> list[tuple[int, tuple[int, float, bytes]]]:
+    """Of the runs with no error, the first, the last, the best, and the first violation."""
     rows = {
         run: row
         for chunk in chunks
-        for run, row in enumerate(chunk.runs[["passes", "value"]].tolist(), chunk.first)
+        for run, row in enumerate(chunk.runs[_COMPARED].tolist(), chunk.first)
         if run not in chunk.errors
     }
     chosen = {min(rows), max(rows), min(rows, key=lambda run: rows[run][1])} if rows else set()
+    chosen.update([run for run, (*_, stop) in rows.items() if stop == ROSE][:1])
     return [(run, rows[run]) for run in chosen]
 
 
-def _is_same(stored: tuple[int, float], again: Chunk) -> bool:
-    passes, value = again.runs[["passes", "value"]][0].item()
-    return (
-        not again.errors and passes == stored[0] and math.isclose(value, stored[1], rel_tol=1e-12)
-    )
+def _is_same(stored: tuple[int, float, bytes], again: Chunk) -> bool:
+    passes, value, stop = again.runs[_COMPARED][0].item()
+    is_close = np.isclose(value, stored[1], 1e-12, 0, equal_nan=True)
+    return not again.errors and (passes, stop) == (stored[0], stored[2]) and bool(is_close)

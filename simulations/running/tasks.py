@@ -7,14 +7,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from hrem_core.errors import InputError
-from simulations.running.user_code import LOADING_TIMEOUT
-from simulations.storage.records import Chunk
+from simulations.storage.manifest import FitDetails
+from simulations.storage.records import Chunk, Fit
 from simulations.study.cell import Cell
-from verification.isolation.child import Children, Died, Hung, Killed
+from simulations.study.user_code import LOADING_TIMEOUT, UserCode
+from verification.isolation.child import Child, Children, Died, Hung, Killed
 
 # How long a chunk should take: long beside its overhead, and little to lose in a crash.
 CHUNK_SECONDS = 0.25
-_RUNS = "simulations.running.runs"
 
 _SESSIONS: dict[str, Children] = {}
 
@@ -42,18 +42,28 @@ def run_chunk(session: str, cell: Cell, runs: range) -> Chunk:
     return Chunk.join(parts)
 
 
-def call(session: str, function: str, *arguments: Any) -> Any:
-    """Call `module:function` of ours in a worker process."""
+def describe_fit(session: str, cell: Cell, fit: Fit) -> FitDetails:
+    """What the data of a cell's problem add to a fit."""
+    timeout = cell.timeout if cell.guarded else math.inf
     try:
-        with _children(session).borrowed() as child:
-            return child.call(_call_named, function, *arguments)
+        with _children(session).borrowed(cell.user_code) as child:
+            _prepare(child, cell, timeout)
+            return child.call(_in_worker, "describe_fit", fit, timeout=timeout)
     except Died as death:
+        if isinstance(cell.model, UserCode):  # a remark is not worth the study
+            return FitDetails()
         raise InputError(f"a worker process {death}") from None
 
 
-def _call_named(function: str, *arguments: Any) -> Any:
+def _prepare(child: Child, cell: Cell, timeout: float) -> None:
+    if child.prepared != cell.key:
+        child.call(_in_worker, "prepare", cell, timeout=max(timeout, LOADING_TIMEOUT))
+        child.prepared = cell.key
+
+
+def _in_worker(function: str, argument: Any) -> Any:
     """By name, so that only the worker imports the compiler."""
-    return resolve_name(function)(*arguments)
+    return resolve_name(f"simulations.running.runs:{function}")(argument)
 
 
 def _children(session: str) -> Children:
@@ -68,13 +78,9 @@ def _attempt(children: Children, cell: Cell, runs: range, last: bool = False) ->
     began, timeout = None, cell.timeout if cell.guarded else math.inf
     try:
         with children.borrowed(cell.user_code) as child:
-            if child.prepared != cell.key:
-                child.call(
-                    _call_named, f"{_RUNS}:prepare", cell, timeout=max(timeout, LOADING_TIMEOUT)
-                )
-                child.prepared = cell.key
+            _prepare(child, cell, timeout)
             began = time.monotonic()
-            return child.call(_call_named, f"{_RUNS}:make_runs", runs, timeout=timeout)
+            return child.call(_in_worker, "make_runs", runs, timeout=timeout)
     except Died as death:
         if began is not None and cell.guarded and (last or not isinstance(death, Killed)):
             stop, cause = "crash", f"it {death}"[:400]

@@ -36,6 +36,7 @@ class ProblemFacts(BaseModel):
     observations: float | None = None
     collapse_rule: str = ""  # how a degenerate fit is told, if the model can collapse
     is_users_code: bool = False
+    guesses: tuple[str, ...] = ()  # what had to be guessed about a user's model
     reached_by: int = 0  # the runs of all algorithms that succeeded; known once the runs are
 
     @property
@@ -54,18 +55,31 @@ class AlgorithmFacts(BaseModel):
     label: str
     name: str
     settings: dict[str, bool | int | float | str]
-    is_users_code: bool = False
+    form: str = ""  # of a user's function: "own", or the paper's "hrem", "solis_wets" or "em_step"
+
+    @property
+    def is_users_code(self) -> bool:
+        return bool(self.form)
+
+    def is_our(self, name: str) -> bool:
+        """Whether it is the listed algorithm of this name, and no namesake of the user's."""
+        return self.name == name and not self.form
 
 
 class FitDetails(BaseModel):
-    """What a picture of a built-in model's best fit needs, and the bound on a Poisson mixture."""
+    """What only the data can add to a best fit."""
 
+    # For a picture of a built-in model.
     categories: list[list[str]] = []
     columns: list[int] = []  # those that `points` has
     points: list[list[float]] = []
     weights: list[float] = []
     labels: list[int] = []  # each point's likeliest component
     possible_gain: float | None = None  # the most that any mixture could gain on the fit
+    # For a user's model: the rows of its smallest component, if they are very few, and the
+    # parameter that they were inferred from, if the model has no posterior to count them in.
+    few_rows: float | None = None
+    inferred_from: str | None = None
 
 
 class Manifest(BaseModel):
@@ -85,6 +99,9 @@ class Manifest(BaseModel):
         if not any(map(any, self.keys)) or [len(row) for row in self.keys] != sizes:
             raise ValueError("the keys do not match the problems and algorithms")
         return self
+
+    def guesses(self) -> list[str]:
+        return [f"On {facts.name}: {guess}" for facts in self.problems for guess in facts.guesses]
 
     def cells(self) -> Iterator[tuple[ProblemFacts, AlgorithmFacts, str]]:
         """Each problem with each algorithm that runs on it, and their key."""

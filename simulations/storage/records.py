@@ -30,6 +30,7 @@ STEP = np.dtype(
         ("seconds", "<f8"),
     ]
 )
+ROSE = b"em-failed"  # the stop of a run whose step raised the objective
 TRACED_RUNS = 3
 # Up to this many improvements are all kept, so the passes to a best-found value are exact.
 WHOLE_STAIRCASE = 500
@@ -68,6 +69,7 @@ class Chunk:
     errors: dict[int, str]
     # Each fit that was the chunk's best so far, so that any first part of it has its best too.
     fits: list[Fit] = field(default_factory=list)
+    wall_seconds: float = 0.0  # that its runs took, if it was just made
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -82,6 +84,7 @@ class Chunk:
             np.concatenate([part.steps for part in parts]),
             {run: cause for part in parts for run, cause in part.errors.items()},
             _records([fit for part in parts for fit in part.fits]),
+            sum(part.wall_seconds for part in parts),
         )
 
     @classmethod

@@ -11,7 +11,8 @@ import numpy as np
 
 from hrem_core.errors import InputError
 from simulations.storage.manifest import Manifest
-from simulations.storage.records import RUN, STEP, Chunk, Fit
+from simulations.storage.migration import migrated
+from simulations.storage.records import ROSE, RUN, STEP, Chunk, Fit
 
 FILE_NAME = "study.sqlite"
 FORMAT_VERSION = 2
@@ -60,8 +61,9 @@ class Store:
             )
             raise Unreadable(self.path, cause)
         try:
-            return Manifest.model_validate_json(self._sql("SELECT * FROM manifest").fetchone()[0])
-        except (ValueError, TypeError) as error:
+            stored = json.loads(self._sql("SELECT * FROM manifest").fetchone()[0])
+            return Manifest.model_validate(migrated(stored))
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise Unreadable(self.path, error) from None
 
     def begin(self, manifest: Manifest) -> None:
@@ -82,9 +84,9 @@ class Store:
         row = (key, chunk.first, len(chunk), errors, _checksum(blobs, fits), *blobs, fits)
         self._sql("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def forget_errors(self) -> None:
-        """Drop the chunks that hold a failed run, so that they are made again."""
-        self._sql("DELETE FROM chunks WHERE errors != '{}'")
+    def forget_faults(self) -> None:
+        """Drop the chunks that hold an error or a violation, so that they are made again."""
+        self._sql("DELETE FROM chunks WHERE errors != '{}' OR instr(runs, ?)", (ROSE,))
 
     def chunks(self, key: str) -> Iterator[Chunk]:
         """The stored runs of a cell, in order, a chunk at a time."""
@@ -153,6 +155,5 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
 
 
 def _checksum(blobs: list[bytes], fits: str) -> int:
-    return zlib.crc32(
-        b"".join([*blobs, fits[1:-1].encode()])
-    )  # without brackets, as none adds nothing
+    # Without the brackets, so that having no fits adds nothing.
+    return zlib.crc32(b"".join([*blobs, fits[1:-1].encode()]))

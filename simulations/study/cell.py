@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simulations.algorithms.registry import Algorithm
-from simulations.running.user_code import UserCode
+from simulations.study.user_code import UserCode
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +13,7 @@ class Cell:
     # A digest of everything that the runs depend on; they are stored under it.
     key: str
     title: str
+    problem: str
     model: Any  # a perceptron's data, a built-in mixture or chain, or `UserCode`
     # These two name the random streams. Neither holds a path, so renaming a file changes no run.
     stream: str

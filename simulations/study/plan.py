@@ -7,11 +7,11 @@ from hrem_core.errors import InputError
 from simulations.algorithms.registry import (
     ALGORITHMS,
     DEFAULT_ALGORITHMS,
+    OWN,
     find_algorithm,
     function_name,
 )
 from simulations.problems.catalogue import DEFAULT_PROBLEMS
-from simulations.running.user_code import UserCode
 from simulations.storage.manifest import Manifest
 from simulations.storage.provenance import code_digest, digest_of, fingerprint, processor, versions
 from simulations.study.cell import Cell
@@ -19,6 +19,7 @@ from simulations.study.planned_algorithms import PlannedAlgorithm, plan_algorith
 from simulations.study.planned_problems import PlannedProblem, plan_problems
 from simulations.study.schema import MAX_RUNS, Study
 from simulations.study.sizing import sized
+from simulations.study.user_code import UserCode
 
 MAX_CELLS = 10_000
 
@@ -30,6 +31,8 @@ class Plan:
     study: Study
     manifest: Manifest
     cells: list[Cell]
+    problems: list[PlannedProblem]
+    algorithms: list[PlannedAlgorithm]
 
 
 def make_plan(study: Study, *, portable: bool = False) -> Plan:
@@ -44,7 +47,7 @@ def make_plan(study: Study, *, portable: bool = False) -> Plan:
     study = sized(study, problems, algorithms)
     for start in {
         study.start,
-        *(a.settings.get("start", "box") for a in algorithms if not a.algorithm.is_users),
+        *(a.settings.get("start", "box") for a in algorithms if a.algorithm.form != OWN),
     }:
         _require_start(start, problems)
     cells = [[_cell(study, p, a, portable) for a in algorithms] for p in problems]
@@ -54,10 +57,8 @@ def make_plan(study: Study, *, portable: bool = False) -> Plan:
                 str(algorithm.algorithm.refusal(problems[0].facts.name, problems[0].traits.offers))
             )
     digests = {"hrem": code_digest()}
-    for problem in problems:
-        digests |= problem.files
-    for algorithm in algorithms:
-        digests |= algorithm.files
+    for files in [p.files for p in problems] + [a.files for a in algorithms]:
+        digests |= files
     manifest = Manifest(
         study=study.model_dump(exclude_none=True),
         versions=versions(*(name for algorithm in algorithms for name in algorithm.libraries))
@@ -67,7 +68,9 @@ def make_plan(study: Study, *, portable: bool = False) -> Plan:
         algorithms=[algorithm.facts for algorithm in algorithms],
         keys=[[cell.key if cell else "" for cell in row] for row in cells],
     )
-    return Plan(study, manifest, [cell for row in cells for cell in row if cell])
+    return Plan(
+        study, manifest, [cell for row in cells for cell in row if cell], problems, algorithms
+    )
 
 
 def _default_algorithms(problems: list[PlannedProblem], baseline: str | None) -> list[Any]:
@@ -121,14 +124,14 @@ def _cell(
     if algorithm.refusal(facts.name, offers := problem.traits.offers):
         return None
     settings = dict(planned.settings)
-    if not algorithm.is_users:
+    if algorithm.form != OWN:
         if "m_step" in settings and "perceptron" not in offers:
             raise InputError(
                 f"m_step is a perceptron's setting, and problem {facts.name!r} is none"
             )
         if settings.get("start") not in problem.traits.starts:
             settings.pop("start", None)
-        if algorithm.name == "em-restarts" and "perceptron" not in offers:
+        if algorithm is ALGORITHMS["em-restarts"] and "perceptron" not in offers:
             # A sum over rows needs no 1e-8 to show that a descent has lost.
             is_given = "epsilon_prime" in planned.facts.settings
             settings["give_up"] = 0.0 if is_given else study.all_tolerances[-1] / 1000
@@ -149,6 +152,7 @@ def _cell(
     return Cell(
         key=key,
         title=f"{planned.facts.label} on {facts.name}",
+        problem=facts.name,
         model=problem.model,
         stream=facts.name if facts.kind == "certified" else "",
         own_stream=function_name(algorithm.name if candidate else algorithm.function),

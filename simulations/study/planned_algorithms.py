@@ -2,16 +2,20 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from hrem_core.contract import EPSILON
 from hrem_core.errors import InputError, unknown_name
-from simulations.algorithms.registry import ALGORITHMS, Algorithm, find_algorithm, users_algorithm
-from simulations.running.inspection import Inspection, inspect
-from simulations.running.user_code import UserCode
+from simulations.algorithms.registry import OWN, Algorithm, find_algorithm, users_algorithm
+from simulations.algorithms.signatures import require_settings
 from simulations.storage.manifest import AlgorithmFacts
+from simulations.study.inspection import inspect, locate, look_at_function
+from simulations.study.messages import explained
 from simulations.study.schema import AlgorithmEntry, Study
+from simulations.study.user_code import UserCode
+from verification.isolation.source import Source
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class PlannedAlgorithm:
     settings: dict[str, Any]
     candidate: UserCode | None
     files: dict[str, str]
+    source: Source | None  # of the candidate, as the study names it
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -30,60 +35,44 @@ class PlannedAlgorithm:
 
 def plan_algorithms(study: Study, portable: bool) -> list[PlannedAlgorithm]:
     """One for each combination of settings, in the study's order."""
-    variants = [(entry, given) for entry in study.algorithm or () for given in _spelt_out(entry)]
+    variants = [one for entry in study.algorithm or () for one in _variants(entry, study, portable)]
     siblings = defaultdict(list)
-    for entry, given in variants:
-        siblings[entry.label or entry.name].append(given)
+    for variant in variants:
+        siblings[variant.facts.label].append(variant.facts.settings)
     varied = {name: _varied(settings) for name, settings in siblings.items()}
-    seen: dict[int, Inspection] = {}
     planned: dict[str, PlannedAlgorithm] = {}
-    for entry, given in variants:
-        name = entry.label or entry.name
-        shown = [f"{k}={v}".removesuffix(".0") for k, v in given.items() if k in varied[name]]
-        label = f"{name}({', '.join(shown)})" if shown else name
-        if label in planned:
-            raise InputError(f"the algorithm {label!r} is given twice with the same settings")
-        algorithm, candidate, files = _algorithm_of(entry), None, {}
-        if algorithm is not ALGORITHMS.get(entry.name):
-            if id(entry) not in seen:
-                seen[id(entry)] = _inspected(entry, algorithm, study.timeout, portable)
-            candidate, files = seen[id(entry)].code, seen[id(entry)].files(entry.folder)
-        facts = AlgorithmFacts(
-            label=label, name=entry.name, settings=given, is_users_code=bool(candidate)
-        )
-        planned[label] = PlannedAlgorithm(
-            facts, algorithm, _completed(algorithm, given, study), candidate, files
-        )
+    for variant in variants:
+        facts, keys = variant.facts, varied[variant.facts.label]
+        if shown := [f"{k}={v}".removesuffix(".0") for k, v in facts.settings.items() if k in keys]:
+            facts.label += f"({', '.join(shown)})"
+        if planned.setdefault(facts.label, variant) is not variant:
+            raise InputError(f"the algorithm {facts.label!r} is given twice with the same settings")
     if study.baseline not in (None, *planned):
         raise unknown_name("baseline", str(study.baseline), planned)
     return list(planned.values())
 
 
-def _algorithm_of(entry: AlgorithmEntry) -> Algorithm:
-    return find_algorithm(entry.name) if entry.function is None else users_algorithm(entry.name)
-
-
-def _inspected(
-    entry: AlgorithmEntry, algorithm: Algorithm, timeout: float, portable: bool
-) -> Inspection:
-    kind = "function" if algorithm.is_users else "candidate"
-    seen = inspect(entry.function or entry.name, entry.folder, timeout, kind, portable)
-    if seen.keywords is not None:
-        _require_settings(entry, seen.keywords)
-    return seen
-
-
-def _require_settings(entry: AlgorithmEntry, allowed: tuple[str, ...]) -> None:
-    if foreign := [key for key in entry.sweeps if key not in allowed]:
-        choices = f"its settings are {', '.join(allowed)}" if allowed else "it has none"
-        raise InputError(f"algorithm {entry.name!r} has no setting {foreign[0]!r}; {choices}")
-
-
-def _spelt_out(entry: AlgorithmEntry) -> list[dict[str, Any]]:
-    algorithm, sweeps = _algorithm_of(entry), entry.sweeps
-    if not algorithm.is_users:
-        _require_settings(entry, algorithm.settings)
-    return [dict(zip(sweeps, row, strict=True)) for row in itertools.product(*sweeps.values())]
+def _variants(entry: AlgorithmEntry, study: Study, portable: bool) -> Iterator[PlannedAlgorithm]:
+    """One for each combination of an entry's settings, all with the same label so far."""
+    sweeps, candidate, files, source = entry.sweeps, None, {}, None
+    if entry.is_users_code:
+        source = locate(entry.function or entry.name, entry.folder)
+        seen = inspect(look_at_function, source, study.timeout, portable, [*sweeps])
+        algorithm = users_algorithm(entry.name, seen.form)
+        candidate, files = seen.code, seen.files(entry.folder)
+    else:
+        algorithm = find_algorithm(entry.name)
+    if algorithm.form != OWN:
+        require_settings(entry.name, sweeps, algorithm.settings)
+        with explained({"": AlgorithmEntry}):  # a candidate's settings are ours, with our limits
+            sweeps = AlgorithmEntry.model_validate({"name": "candidate", **sweeps}).sweeps
+    for row in itertools.product(*sweeps.values()):
+        given = dict(zip(sweeps, row, strict=True))
+        facts = AlgorithmFacts(
+            label=entry.label or entry.name, name=entry.name, settings=given, form=algorithm.form
+        )
+        settings = _completed(algorithm, given, study)
+        yield PlannedAlgorithm(facts, algorithm, settings, candidate, files, source)
 
 
 def _varied(variants: list[dict[str, Any]]) -> set[str]:
@@ -93,9 +82,9 @@ def _varied(variants: list[dict[str, Any]]) -> set[str]:
 
 def _completed(algorithm: Algorithm, given: dict[str, Any], study: Study) -> dict[str, Any]:
     settings = dict(given)
-    if algorithm.is_users:
+    if algorithm.form == OWN:
         return settings
-    if algorithm.name in ("em-restarts", "short-runs", "scikit-learn"):
+    if not algorithm.form and algorithm.name in ("em-restarts", "short-runs", "scikit-learn"):
         settings.setdefault("start", study.start)
     if "step" in given and given.get("m_step") != "gradient":
         raise InputError(f'algorithm {algorithm.name!r}: step needs m_step = "gradient"')

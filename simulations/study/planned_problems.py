@@ -1,7 +1,7 @@
 """The problems of a study, read and checked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,9 @@ from hrem_core.errors import InputError, unknown_name
 from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
 from simulations.certified import BOUND, CertifiedProblem
 from simulations.problems.catalogue import CATALOGUE
-from simulations.running.inspection import Traits, built_in_traits, inspect
-from simulations.running.user_code import file_digest
 from simulations.storage.manifest import ProblemFacts
-from simulations.storage.provenance import digest_of
+from simulations.storage.provenance import digest_of, file_digest
+from simulations.study.inspection import Traits, built_in_traits, inspect, locate, look_at_model
 from simulations.study.schema import ProblemEntry, Study
 from verification.isolation.source import Source
 
@@ -28,6 +27,7 @@ class PlannedProblem:
     # Of all that its runs depend on, apart from our own code.
     digest: str = ""
     files: dict[str, str] = field(default_factory=dict)
+    source: Source | None = None  # of a user's model with its data, as the study names it
 
 
 def plan_problems(study: Study, portable: bool) -> list[PlannedProblem]:
@@ -156,23 +156,20 @@ def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
 
 def _users_model(entry: ProblemEntry, timeout: float, portable: bool) -> PlannedProblem:
     given = entry.model if entry.command is None else Source(entry.command, is_command=True)
-    seen = inspect(given, entry.folder, timeout, "model", portable)
+    source = locate(given, entry.folder)
+    seen = inspect(look_at_model, source, timeout, portable)
     assert seen.traits
-    description = f"the model {entry.command or entry.model_dump()['model']}"
-    if not seen.traits.has_own_data:
-        description += (
-            ", on the largest of 20 cases from cases(), with starts drawn around that case's. "
-            "Declare constraints, start and dataset to study your own data"
-        )
     facts = ProblemFacts(
         name=entry.name,
-        description=description,
+        description=f"the model {entry.command or entry.model_dump()['model']}",
+        guesses=seen.traits.guesses,
         dimension=seen.traits.dimension,
         collapse_rule=seen.traits.collapse_rule,
         is_users_code=True,
         **_optimum(entry),
     )
-    return PlannedProblem(facts, seen.code, seen.traits, seen.code.digest, seen.files(entry.folder))
+    code, source = seen.code, replace(seen.code.source, reference=source.reference)
+    return PlannedProblem(facts, code, seen.traits, code.digest, seen.files(entry.folder), source)
 
 
 def _optimum(entry: ProblemEntry) -> dict[str, Any]:

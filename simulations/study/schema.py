@@ -20,7 +20,6 @@ from pydantic import (
 
 from hrem_core.errors import unknown_name
 from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
-from simulations.algorithms.registry import is_users_function
 from simulations.study.messages import explained
 from verification.isolation.loading import split_reference
 
@@ -185,13 +184,17 @@ class AlgorithmEntry(_Entry):
             given = {("function" if key == "name" else key): value for key, value in given.items()}
         if "function" in given:
             given = {"name": getattr(given["function"], "__name__", "function")} | given
-        elif not (isinstance(given.get("name"), str) and is_users_function(given["name"])):
+        elif not (isinstance(given.get("name"), str) and ":" in given["name"]):
             return given
         ours = {
             key: given[key] for key in ("name", "label", "function", "keywords") if key in given
         }
         theirs = {key: value for key, value in given.items() if key not in ours}
         return ours | {"keywords": theirs} if theirs else ours
+
+    @property
+    def is_users_code(self) -> bool:
+        return self.function is not None or ":" in self.name
 
     @property
     def sweeps(self) -> dict[str, list[Any]]:

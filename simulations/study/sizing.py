@@ -18,7 +18,6 @@ LADDER = (
 # CPU seconds. A table is given more only where that buys a study of a useful size.
 MODEL_SECONDS, TABLE_SECONDS, LARGE_TABLE_SECONDS = 80.0, 14.0, 140.0
 USEFUL = (40, 1000)
-DESCENT = 400  # passes of one em run, at most about
 
 
 def sized(
@@ -35,7 +34,7 @@ def sized(
     def seconds(size: tuple[int, int]) -> float:
         runs, budget = given.get("runs", size[0]), given.get("budget", size[1])
         return runs * sum(
-            (budget if a.algorithm.restarts else min(budget, DESCENT))
+            a.algorithm.usual_passes(budget)
             * (
                 p.traits.pass_seconds
                 + a.algorithm.overhead * (1 if "compiled" in p.traits.offers else 2)

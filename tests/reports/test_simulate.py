@@ -169,3 +169,30 @@ def test_a_signal_ends_a_worker_in_the_middle_of_an_endless_compiled_run(how):
     process = psutil.Process(command.pid)
     wait_until(lambda: any(child.cpu_times().user > 2 for child in process.children()))
     assert "Traceback" not in stop(command, getattr(signal, how))
+
+
+BROKEN = """
+import numpy as np
+
+lower, upper = -np.ones(2), np.ones(2)
+def objective(w): return float(w @ w)
+def em_step(w): raise KeyError("boom")
+def mine(problem, params, rng): raise KeyError("boom")
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "alarm"),
+    [
+        ("simulate m.py --algorithm em", "Every run ended in an error."),
+        ("simulate m.py --algorithm em solis-wets", "Every run of em on m.py ended in an error."),
+        ("simulate m.py --algorithm solis-wets m.py:mine", "Every run of m.py:mine ended in an"),
+    ],
+)
+def test_code_that_fails_every_run_exits_with_1(line, alarm, here, capsys):
+    (here / "m.py").write_text(BROKEN)
+    assert main([*line.split(), "--runs", "2", "--budget", "5", "--jobs", "1"]) == 1
+    assert capsys.readouterr().out.startswith(alarm)
+    if alarm == "Every run ended in an error.":
+        assert main(["report", "--from", "hrem-out"]) == 1
+        assert alarm in (here / "hrem-out" / "report.html").read_text("utf-8")

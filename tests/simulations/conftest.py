@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from simulations import Study, run_study
@@ -25,6 +27,12 @@ model = Wells()
 @pytest.fixture
 def wells_source():
     return WELLS
+
+
+@pytest.fixture
+def my_em():
+    """The text of a model of three normals."""
+    return (Path(__file__).parents[2] / "examples" / "my_em.py").read_text()
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from hrem_core.errors import InputError
 from simulations import Study, run_study
+from simulations.run import judge, run_and_store
 from simulations.running import executors
 from simulations.storage.folder import Folder
 from simulations.study.plan import make_plan
@@ -79,10 +80,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_rows(cluster, here, wells
             workers[0].kill()
 
     with Folder("remote") as folder:
-        remote = folder.run(plan, scheduler=address, progress=kill_one_part_way)
+        run_and_store(plan, folder, scheduler=address, progress=kill_one_part_way)
+        remote = judge(folder)
     assert workers[0].wait(60) != 0
     assert untimed(remote.runs) == untimed(local.runs)
     assert not remote.notes
+
+
+@pytest.mark.slow
+def test_a_cluster_gets_the_one_data_set(cluster, here, my_em):
+    drawn_anew = "from dataclasses import dataclass\n@dataclass\nclass Note:\n    text: str\n"
+    drawn_anew += my_em.replace("rng(0).normal(centres)", "rng().normal(centres), 'note': Note('')")
+    (here / "mine.py").write_text(drawn_anew)
+    study = Study(problem="mine.py", algorithm=["em", "anderson"], runs=3, budget=1)
+    plan = make_plan(study, portable=True)
+    (here / "mine.py").unlink()
+    with Folder("remote") as folder:
+        run_and_store(plan, folder, scheduler=cluster[0])
+        assert judge(folder).runs.groupby("run")["value"].nunique().eq(1).all()
 
 
 def test_without_dask_the_install_command_is_named(small_study, tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 
 from hrem_core.errors import InputError
 from simulations import Study, load_results, run_study
+from simulations.run import restore
 from simulations.storage.csvfiles import write_csv
 from simulations.storage.folder import Folder
+from simulations.storage.provenance import code_digest
 from simulations.study import plan
 
 # Older releases of pandas need the argument to read numbers exactly.
@@ -89,7 +92,7 @@ def test_files_that_are_not_ours_are_set_aside(small_folder, tmp_path):
     (tmp_path / "runs.csv").write_text("someone's runs")
     (tmp_path / "report.html").write_text("someone's page")
     with Folder(tmp_path) as folder:
-        folder.restore(small_folder)
+        restore(small_folder, folder)
         with folder.writing("report.html") as path:
             path.write_text("ours")
     assert set(contents(tmp_path / "previous").values()) == {b"someone's runs", b"someone's page"}
@@ -100,7 +103,7 @@ def test_attachments_are_stored_and_restored(out, tmp_path):
     with Folder(out) as folder:
         folder.attach("verdicts", "all held")
     with Folder(tmp_path / "copy") as folder:
-        folder.restore(out)
+        restore(out, folder)
     assert load_results(tmp_path / "copy").attachments == {"verdicts": "all held"}
 
 
@@ -167,6 +170,34 @@ def test_the_first_format_still_opens():
         assert results.runs[column].tolist() == expected[column].tolist()
     assert [facts.kind for facts in results.problems.values()] == ["certified", "best found"]
     assert results.failures["error"].sum() == 8
+
+
+def test_the_second_format_opens_whole_with_the_same_violations(tmp_path):
+    stored = STORED.with_name("stored_v2")  # never made again either
+    with Folder(tmp_path) as folder:
+        restore(stored, folder)
+    for results in (load_results(stored), load_results(tmp_path)):
+        remarks = {"violations": results.violations, "notes": results.notes}
+        assert remarks == json.loads((stored / "remarks.json").read_text())
+        assert results.fits == json.loads((stored / "fits.json").read_text())
+        assert [facts.form for facts in results.algorithms.values()] == ["", "em_step", "own"]
+        assert len(results.details["t"].points) == 30
+    old, new = (pd.read_csv(folder / "runs.csv") for folder in (stored, tmp_path))
+    pd.testing.assert_frame_equal(old, new[old.columns])
+
+
+def test_the_first_format_learns_whose_code_it_ran():
+    results = load_results(STORED)
+    assert [facts.form for facts in results.algorithms.values()] == ["", "", "solis_wets"]
+    results = load_results(STORED.parents[1] / "reports" / "page" / "stored_v1")
+    assert [facts.is_users_code for facts in results.problems.values()] == [False, True]
+
+
+def test_the_digest_of_our_code_covers_all_of_simulations(monkeypatch):
+    read = []
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or b"")
+    code_digest.__wrapped__()
+    assert {"runs.py", "peers.py", "certified.py", "emissions.py"} <= set(read)
 
 
 def test_text_in_a_csv_file_stays_text(tmp_path):

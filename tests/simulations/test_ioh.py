@@ -3,15 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from simulations.analysis.ioh import export_ioh
+from simulations.run import restore
 from simulations.storage.folder import Folder
-from simulations.storage.ioh import export_ioh
 
 
 @pytest.fixture(params=["fresh", "with errors and a best-found optimum"])
 def exported(request, small_folder, tmp_path):
     source = small_folder if request.param == "fresh" else Path(__file__).parent / "stored_v1"
     with Folder(tmp_path) as folder:
-        results = folder.restore(source)
+        results = restore(source, folder)
         return results, export_ioh(folder, results)
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from simulations import Study, run_study
+from simulations.study.plan import make_plan
 
 MODEL = """
 import os, sqlite3
@@ -25,10 +26,8 @@ model = Model()
 STUDY = Study(problem="mine.py:model", algorithm="em", runs=4, budget=40)
 
 
-def optimum(said=None):
-    return run_study(STUDY, jobs=1, notify=len if said is None else said.append).summary["optimum"][
-        0
-    ]
+def optimum(said):
+    return run_study(STUDY, jobs=1, notify=said.append).summary["optimum"][0]
 
 
 def write_level(kind, level, here, monkeypatch):
@@ -64,6 +63,29 @@ def test_runs_that_ended_in_an_error_are_tried_again(here):
     assert (run_study(STUDY, jobs=1).runs["stop"] == "error").all()
     (here / "late").touch()
     assert run_study(STUDY, jobs=1).runs["success"].all()
+
+
+def test_a_violation_is_never_reused(here, monkeypatch):
+    # Few starts meet the fault, and nothing but the runs shows that it was mended.
+    rare = "w * 1.01 if 3.2 < w[0] < 3.9 and os.environ['BUG'] else w / 2"
+    (here / "mine.py").write_text(MODEL.format(level=0).replace("w / 2", rare))
+    study = STUDY.replace(runs=30, budget=5)
+    monkeypatch.setenv("BUG", "1")
+    assert run_study(study, jobs=1).violations
+    assert run_study(study, jobs=1, notify=(said := []).append).violations
+    assert not any("30 of 30" in text or "did not repeat" in text for text in said)
+    monkeypatch.setenv("BUG", "")
+    assert not run_study(study, jobs=1).violations
+
+
+def test_the_files_that_a_model_names_count_as_its_code(here):
+    (here / "mine.py").write_text(MODEL.format(level=0) + "model.files = ['helper.R']")
+    keys = set()
+    for text in ("a <- 1", "a <- 2"):
+        (here / "helper.R").write_text(text)
+        plan = make_plan(STUDY)
+        keys.add(plan.cells[0].key)
+    assert len(keys) == 2 and "helper.R" in plan.manifest.digests
 
 
 def test_a_changed_helper_of_an_algorithm_gives_new_runs(here):

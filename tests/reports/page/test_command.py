@@ -11,10 +11,11 @@ import pytest
 from reports.building import users_code
 from reports.cli import main
 from reports.evidence import ATTACHMENT
-from simulations import load_results, read_study
+from simulations import Study, load_results, read_study
 from simulations.algorithms.registry import ALGORITHMS
 from simulations.problems.catalogue import CATALOGUE
 from simulations.storage.folder import Folder
+from simulations.study.plan import make_plan
 from verification import CHECKS, runner
 
 
@@ -135,16 +136,30 @@ def test_bad_input_gets_one_line_and_writes_nothing(
     assert message in line and not list(tmp_path.iterdir())
 
 
-def test_candidates_are_found_beside_the_study_file(tmp_path):
-    (tmp_path / "a.py").touch()
+def test_candidates_are_found_beside_the_study_file(tmp_path, capsys):
+    holder = "from hrem_core.reference import hrem, em_step, plus as fast\nother = hrem"
+    (tmp_path / "a.py").write_text(holder)
+    (tmp_path / "package").mkdir()
+    (tmp_path / "package" / "module.py").write_text("def solis_wets(*arguments): pass")
     names = "em", "a.py:hrem", "a.py:em_step", "a.py:fast.hrem", "package.module:solis_wets"
-    (tmp_path / "s.toml").write_text("".join(f'[[algorithm]]\nname = "{n}"\n' for n in names))
-    found = users_code(read_study(tmp_path / "s.toml"))
-    assert {name: source.reference for name, source in found} == {
-        "a.py": f"{tmp_path / 'a.py'}",
-        "a.py:fast": f"{tmp_path / 'a.py'}:fast",
-        "package.module": "package.module",
+    entries = (f'[[algorithm]]\nname = "{name}"\n' for name in (*names, "a.py:other"))
+    (tmp_path / "s.toml").write_text("".join(entries))
+    found = users_code(make_plan(read_study(tmp_path / "s.toml")))
+    assert {source.reference for source in found} == {
+        f"{tmp_path / 'a.py'}",
+        f"{tmp_path / 'a.py'}:fast",
+        "package.module",
     }
+    assert "a.py:other is not checked" in capsys.readouterr().err
+
+
+def test_the_checks_get_the_data_of_the_study(tmp_path):
+    source = (Path(__file__).parents[3] / "examples" / "my_em.py").read_text()
+    (tmp_path / "m.py").write_text(source.replace("default_rng(0)", "default_rng()"))
+    plan = make_plan(Study(problem=tmp_path / "m.py"))
+    [checked] = users_code(plan)
+    assert checked.data == plan.cells[0].model.source.data
+    assert checked.dataset()["x"].shape == (125,)
 
 
 @pytest.mark.slow

@@ -1,32 +1,30 @@
 """A first look at a user's model or algorithm, in a process of its own, before any run."""
 
-import hashlib
-import inspect as signatures
 import sys
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hrem_core.cost import count_numbers, pass_seconds
+from hrem_core.cost import count_numbers
 from hrem_core.errors import InputError, describe_error, refuse_if_not_their_fault
 from hrem_core.model.door import is_built_in
-from simulations.running.user_code import (
-    LOADING_TIMEOUT,
-    UserCode,
-    file_digest,
-    load_user_code,
-    packed_model,
-)
-from simulations.storage.provenance import digest_of
+from simulations.algorithms.signatures import form_of
+from simulations.storage.provenance import digest_of, file_digest
+from simulations.study.user_code import LOADING_TIMEOUT, UserCode, objective_at, packed_model
 from verification.isolation.child import Children, Died
 from verification.isolation.loading import is_path, split_reference
-from verification.isolation.shipping import pack_object, users_modules, with_lazy_imports
+from verification.isolation.shipping import pack, stable_digest, users_modules, with_lazy_imports
 from verification.isolation.source import Source
 
 if TYPE_CHECKING:
     from hrem_core.model.packed import PackedModel
+
+# What a pass of a user's model costs, counted and never timed, so that default sizes repeat.
+CALL_SECONDS, REMOTE_SECONDS = 7.3e-5, 3.6e-4  # in Python, and on top of that in another program
+NUMBER_SECONDS, MOST_PARAMETERS = 2e-9, 30  # for each number of the data and each parameter
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Traits:
     starts: tuple[str, ...] = ()
     collapse_rule: str = ""
     pass_seconds: float = 0.0
-    has_own_data: bool = True
+    guesses: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Inspection:
 
     code: UserCode
     traits: Traits | None = None  # of a model
-    keywords: tuple[str, ...] | None = None  # that a function takes; None if it takes any
+    form: str = ""  # of a function: a key of FORMS
 
     def files(self, folder: Path) -> dict[str, str]:
         """The digests of its files, named from `folder` where they lie inside it."""
@@ -59,61 +57,64 @@ class Inspection:
         } or {f"{self.code.source.reference} {self.code.digest[:8]}": self.code.digest}
 
 
-def inspect(given: Any, folder: Path, timeout: float, kind: str, portable: bool) -> Inspection:
-    """Look at a "model", a "candidate" or a "function". Portable code runs without its files."""
-    code, children = _locate(given, folder), Children()
+def locate(given: Any, folder: Path) -> Source:
+    """The source of an object, or of a reference that is relative to this folder."""
+    if not isinstance(given, str):
+        return Source.of(given)
+    if not is_path(file := split_reference(given)[0]):
+        return Source(given, search_path=(str(folder.absolute()), *sys.path))
+    if not (folder / file).is_file():
+        raise InputError(f"no such file: {folder / file}")
+    return Source(str(folder / given))
+
+
+def inspect(
+    look: Callable[..., Inspection], source: Source, timeout: float, *arguments: Any
+) -> Inspection:
+    """Call `look_at_model` or `look_at_function` in a child process."""
+    code, children = UserCode(source.absolute(), digest=stable_digest(source.packed)), Children()
     try:
         with children.borrowed() as child:
-            return child.call(_look, code, kind, portable, timeout=max(timeout, LOADING_TIMEOUT))
+            return child.call(look, code, *arguments, timeout=max(timeout, LOADING_TIMEOUT))
     except Died as death:
-        raise InputError(f"cannot load {code.source.reference}: it {death}") from None
+        raise InputError(f"cannot load {source.reference}: it {death}") from None
     finally:
         children.close()
 
 
-def _locate(given: Any, folder: Path) -> UserCode:
-    if isinstance(given, Source):
-        return UserCode(given)
-    if isinstance(given, str):
-        if not is_path(file := split_reference(given)[0]):
-            return UserCode(Source(given), (str(folder.absolute()), *sys.path))
-        if not (folder / file).is_file():
-            raise InputError(f"no such file: {folder / file}")
-        return UserCode(Source(given).absolute(folder))
-    name = getattr(given, "__name__", None) or f"the {type(given).__name__} object"
-    packed, stable = pack_object(given, name)
-    return UserCode(
-        Source(name), tuple(sys.path), packed, digest=hashlib.sha256(stable).hexdigest()
-    )
+def look_at_model(code: UserCode, portable: bool) -> Inspection:
+    """This is the one call of its `dataset()` in a study."""
+    found, source = code.load(), code.source
+    model = _packed(found, source.reference)
+    if not is_built_in(found):
+        modules = users_modules() if portable else {}
+        data = pack(model.data, f"the data of {source.reference}", by_value=modules.values())
+        source = replace(source, data=data)
+    w = model.draw(np.random.default_rng(0))
+    code = replace(code, source=source, probe=(w, objective_at(model, w)))
+    return Inspection(_pinned(code, portable, _behaviour(model)), _traits(found, model, source))
 
 
-def _look(code: UserCode, kind: str, portable: bool) -> Inspection:
-    found, reference = load_user_code(code), code.source.reference
-    file, attribute = split_reference(reference)
-    traits, keywords, behaviour = None, None, ""
-    if kind == "model":
-        model = _packed(found, reference)
-        behaviour = _behaviour(model)
-    elif not callable(found):
-        raise InputError(f"{reference} is not a function")
-    elif kind == "function":
-        keywords = _keywords(found, reference)
-    modules = users_modules()
+def look_at_function(code: UserCode, portable: bool, settings: Collection[str]) -> Inspection:
+    form = form_of(code.load(), code.source.reference, settings)
+    return Inspection(_pinned(code, portable), form=form)
+
+
+def _pinned(code: UserCode, portable: bool, behaviour: str = "") -> UserCode:
+    """With the digests of its files. Portable code runs without them."""
+    found, source, modules = code.load(), code.source, users_modules()
+    file, attribute = split_reference(source.reference)
     names = {file, *(module.__file__ or "" for module in modules.values())}
+    if isinstance(sourced := getattr(found, "files", ()), list | tuple):
+        names.update(str(path) for path in sourced if isinstance(path, str | Path))
     files = {name: file_digest(name) for name in sorted(names) if Path(name).is_file()}
     # Without the folders, so that a study can be moved and resumed.
     named = sorted((Path(name).name, digest) for name, digest in files.items())
-    code = replace(
-        code,
-        files=files,
-        digest=digest_of(code.digest, Path(file).name, attribute, named, behaviour),
-    )
-    if kind == "model":
-        traits = _traits(found, model, code.digest)
-    if portable and not (code.source.is_r or code.source.is_command):
-        packed = pack_object(found, reference, with_lazy_imports(Path(file), modules))[0]
-        code = replace(code, search_path=(), packed=packed)
-    return Inspection(code, traits, keywords)
+    if portable and not source.is_remote:
+        packed = pack(found, source.reference, with_lazy_imports(Path(file), modules))
+        source = replace(source, search_path=(), packed=packed)
+    digest = digest_of(code.digest, Path(file).name, attribute, named, behaviour)
+    return replace(code, source=source, files=files, digest=digest)
 
 
 def _packed(found: Any, reference: str) -> "PackedModel":
@@ -141,27 +142,20 @@ def _behaviour(model: "PackedModel") -> str:
         return type(error).__name__
 
 
-def _traits(found: Any, model: "PackedModel", digest: str) -> Traits:
+def _traits(found: Any, model: "PackedModel", source: Source) -> Traits:
     if is_built_in(found) and not model.is_vector:
         return built_in_traits(found)
-    w, after = model.draw(np.random.default_rng(0)), np.empty(model.space.size)
-
-    def one_pass() -> None:
-        model.kernels.step_into(w, after)
-        model.kernels.objective(after)
-
-    seconds = (
-        0.0
-        if model.is_compiled
-        else pass_seconds(one_pass, count_numbers(model.data), w.size, digest)
-    )
+    size, seconds = model.space.size, 0.0
+    if not model.is_compiled:
+        seconds = CALL_SECONDS + (REMOTE_SECONDS if source.is_remote else 0.0)
+        seconds += NUMBER_SECONDS * count_numbers(model.data) * min(size, MOST_PARAMETERS)
     offers = {
         "gradient": "gradient" in model.functions,
         "vector": model.is_vector,
         **dict.fromkeys(("perceptron", "compiled"), model.is_compiled),
     }
     offered = frozenset(filter(offers.get, offers))
-    return Traits(w.size, offered, model.starts, model.collapse_rule, seconds, model.has_own_data)
+    return Traits(size, offered, model.starts, model.collapse_rule, seconds, model.guesses)
 
 
 def built_in_traits(model: Any) -> Traits:
@@ -175,16 +169,3 @@ def built_in_traits(model: Any) -> Traits:
     if isinstance(model.emission, Gaussian) and data.keys() == {"x"}:
         offers.add("gaussian")
     return Traits(size, frozenset(offers), STARTS, model.emission.collapse_rule, seconds)
-
-
-def _keywords(function: Any, reference: str) -> tuple[str, ...] | None:
-    try:
-        signature = signatures.signature(function)
-        signature.bind_partial("problem", "params", "rng")
-    except TypeError as error:
-        raise InputError(
-            f"{reference} must be a function of (problem, params, rng): {error}"
-        ) from None
-    if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
-        return None
-    return tuple(signature.parameters)[3:]

@@ -1,10 +1,13 @@
-"""What only the data can add to a built-in model's best fit. This runs in a worker process."""
+"""What only the data can add to a best fit. This runs in a worker process."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hrem_core import run_anderson, run_em
+from hrem_core.cost import count_numbers
+from hrem_core.model.packed import PackedModel
 from hrem_core.models.latent.emissions import Poisson
 from hrem_core.models.latent.models import LatentModel
 from simulations.problems.lindsay import lindsay_gap
@@ -13,7 +16,36 @@ from simulations.storage.manifest import FitDetails
 MOST_POINTS = 1200
 
 
-def fit_details(model: LatentModel, value: float, params: dict[str, Any]) -> FitDetails:
+def smallest_component(model: PackedModel, params: dict[str, Any]) -> FitDetails:
+    """Whether a user's fit has a component on fewer than 3 (d + 1) rows, for d numbers a row."""
+    if model.is_compiled or "degenerate" in model.functions:  # it has a rule of its own
+        return FitDetails()
+    least = FitDetails()
+    for name, held in _rows_held(model, model.named(model.space.pack(params))).items():
+        d = max(count_numbers(model.data) / held.sum(), 1)
+        rows = float(held[held >= 0.5].min(initial=np.inf))  # an empty component rests on none
+        if len(held) > 1 and rows < (least.few_rows or 3 * (d + 1)):
+            least = FitDetails(few_rows=rows, inferred_from=name)
+    return least
+
+
+def _rows_held(model: PackedModel, params: dict[str, Any]) -> dict[str | None, np.ndarray]:
+    """Each component's rows by the posterior; or else by each parameter that could be shares."""
+    with suppress(Exception):  # there may be no posterior, or one that is no table of shares
+        posterior = np.asarray(model.call("posterior", params), float)
+        for shares in (posterior, posterior.T):
+            if shares.ndim == 2 and np.allclose(shares.sum(axis=1), 1):
+                return {None: shares.sum(axis=0)}
+    largest = max(model.data.values(), key=count_numbers, default=())
+    rows = len(largest) if isinstance(largest, list | tuple) else (*np.shape(largest), 0)[0]
+    return {
+        name: rows * params[name]
+        for name, constraint in model.space.constraints.items()
+        if rows and constraint.kind == "simplex" and np.ndim(params[name]) == 1
+    }
+
+
+def built_in_details(model: LatentModel, value: float, params: dict[str, Any]) -> FitDetails:
     """Some rows with their likeliest components, and Lindsay's bound where it applies."""
     params, data = {name: np.array(array) for name, array in params.items()}, model.dataset()
     x, posterior = data["x"], np.asarray(model.posterior(params))
