@@ -31,7 +31,7 @@ def smallest_component(model: PackedModel, params: dict[str, Any]) -> FitDetails
 
 def _rows_held(model: PackedModel, params: dict[str, Any]) -> dict[str | None, np.ndarray]:
     """Each component's rows by the posterior; or else by each parameter that could be shares."""
-    with suppress(Exception):  # there may be no posterior, or one that is no table of shares
+    with suppress(Exception, SystemExit):  # there may be no posterior, or one of another kind
         posterior = np.asarray(model.call("posterior", params), float)
         for shares in (posterior, posterior.T):
             if shares.ndim == 2 and np.allclose(shares.sum(axis=1), 1):

@@ -44,13 +44,14 @@ def run_chunk(session: str, cell: Cell, runs: range) -> Chunk:
 
 def describe_fit(session: str, cell: Cell, fit: Fit) -> FitDetails:
     """What the data of a cell's problem add to a fit."""
-    timeout = cell.timeout if cell.guarded else math.inf
+    is_theirs = isinstance(cell.model, UserCode)
+    timeout = cell.timeout if is_theirs else math.inf
     try:
         with _children(session).borrowed(cell.user_code) as child:
             _prepare(child, cell, timeout)
             return child.call(_in_worker, "describe_fit", fit, timeout=timeout)
     except Died as death:
-        if isinstance(cell.model, UserCode):  # a remark is not worth the study
+        if is_theirs:  # a remark is not worth the study
             return FitDetails()
         raise InputError(f"a worker process {death}") from None
 

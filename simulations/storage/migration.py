@@ -12,8 +12,7 @@ def migrated(manifest: Any) -> Any:
         problem["is_users_code"] = problem["description"].startswith("the model ")
     for algorithm in manifest["algorithms"]:
         label, name = (re.split("[:.]", algorithm[key])[-1] for key in ("label", "name"))
-        if label.startswith("em_step"):
-            algorithm["form"] = "em_step"
-        elif ":" in algorithm["name"] or algorithm.get("is_users_code"):
-            algorithm["form"] = name if name in ("hrem", "solis_wets") else "own"
+        if ":" in algorithm["name"] or algorithm.get("is_users_code"):
+            search = name if name in ("hrem", "solis_wets") else "own"
+            algorithm["form"] = "em_step" if label.startswith("em_step") else search
     return manifest

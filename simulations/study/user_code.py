@@ -51,8 +51,8 @@ class UserCode:
         if not np.isclose(found, expected, AGREEMENT, 0, equal_nan=True):
             raise InputError(
                 f"{self.source.reference} is not the same model in every process: at one start its "
-                f"objective was {expected:.10g}, and in a worker it is {found:.10g}. If it draws "
-                "random numbers when it is loaded, seed them, or make the data in dataset()"
+                f"objective was {expected:.10g}, and in a worker it is {found:.10g}. Seed any "
+                "random numbers that it draws when loaded, and let dataset() return all its data"
             )
         return model
 
