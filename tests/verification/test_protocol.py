@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from hrem_core.errors import InputError
 from verification import replay, verify
 from verification.isolation.remote import MAX_LINE, ProgramError, read_message
+from verification.isolation.source import Source
 from verification.registry import CANDIDATE_CHECKS
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "candidate.js"
@@ -87,3 +88,29 @@ def test_a_fault_in_javascript_is_caught_and_replays(tmp_path):
     [result] = verify(command=command, only="hrem.bias", out=tmp_path)
     assert "0.4 xi + 0.2 b" in result.message
     assert replay(result.counterexample, command=command).status == "failed"
+
+
+MODEL = """
+import json, sys
+answers = {
+    "functions": ["start", "step", "penalty", "fixed", "stochastic"],
+    "fixed": {"a": True, "mu": [{"dim": [2], "values": [True, False]}] * 2},
+    "stochastic": True,
+    "start": {"a": [1.0, 2.0], "mu": [{"dim": [2], "values": [1, 2], "type": "integer"}] * 2},
+}
+for line in sys.stdin:
+    print(json.dumps({"return": answers.get(json.loads(line)["call"], line)}), flush=True)
+"""
+
+
+def test_a_model_in_another_language_gets_the_documented_requests():
+    model = Source(shlex.join([sys.executable, "-c", MODEL]), is_command=True).load()
+    assert model.stochastic is True and model.fixed["a"] is True and model.files == []
+    assert model.fixed["mu"][1].tolist() == [True, False]
+    rng = np.random.default_rng(0)
+    params = {name: np.array(value) for name, value in model.start(rng, {"n": 1}).items()}
+    assert params["mu"].dtype.kind == "i"
+    request, pair = json.loads(model.step(params, {"n": 1}, rng)), {"dim": [2], "values": [1, 2]}
+    assert isinstance(request.pop("seed"), int)
+    assert request == {"call": "step", "params": {"a": pair, "mu": [pair, pair]}}
+    assert json.loads(model.penalty(params, {"n": 2}))["data"] == {"n": {"dim": [], "values": [2]}}

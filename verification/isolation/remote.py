@@ -17,7 +17,8 @@ from typing import IO, Any
 import numpy as np
 import psutil
 
-from hrem_core.contract import FUNCTIONS, Array, PerceptronData
+from hrem_core import contract
+from hrem_core.contract import Array, PerceptronData
 from hrem_core.errors import InputError, NotInstalled
 from hrem_core.model.door import ALWAYS, WITH_CONSTRAINTS
 from verification.isolation import wire
@@ -25,6 +26,9 @@ from verification.isolation import wire
 PROTOCOL = 1  # the calls for models add to it, and go only to programs that offer them
 MAX_LINE, MAX_MODEL_LINE = 1_000_000, 500_000_000  # bytes
 _KINDS = ("return", "yield", "objective", "em_step", "error", "collapsed", "missing")
+_R_MARK = b"\x1e"  # begins each reply of serve.R
+_ARGUMENTS = ALWAYS | WITH_CONSTRAINTS
+_SETTINGS = ("constraints", "cases", "slack", "likelihood", "stochastic")
 
 
 class ProgramError(ValueError):
@@ -35,20 +39,21 @@ class ProgramCollapsed(Exception):
     """The program reported that its fit has collapsed."""
 
 
-def read_message(stream: IO[bytes], limit: int = MAX_LINE, chatty: bool = False) -> tuple[str, Any]:
-    """The kind and content of the next message. A chatty program may print between messages."""
+def read_message(stream: IO[bytes], limit: int = MAX_LINE, mark: bytes = b"") -> tuple[str, Any]:
+    """The kind and content of the next message. Lines that lack the mark are skipped."""
     while line := stream.readline(limit + 1):
+        if not line.startswith(mark):
+            continue
         if len(line) > limit:
             raise ProgramError(f"the program wrote a line over the limit of {limit:,} bytes")
         with suppress(ValueError, AttributeError, RecursionError):
-            [(kind, content)] = json.loads(line).items()
+            [(kind, content)] = json.loads(line.removeprefix(mark)).items()
             if kind in _KINDS:
                 return kind, _numbers(content) if kind in _KINDS[:4] else content
-        if not chatty:
-            raise ProgramError(
-                f"the program wrote {line[:80].decode(errors='replace').strip()!r}, which is not a "
-                "message (logs belong on standard error)"
-            )
+        raise ProgramError(
+            f"the program wrote {line[:80].decode(errors='replace').strip()!r}, which is not a "
+            "message (logs belong on standard error)"
+        )
     raise EOFError
 
 
@@ -66,8 +71,11 @@ class Remote:
         self._words, self._is_r, self._limit = words, is_r, MAX_LINE
         self._process: subprocess.Popen[bytes] | None = None
         self._busy = False  # in the middle of a call
-        self._data_sent = b""
-        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._sent: dict[str, bytes] = {}  # what the program keeps from call to call
+        self._form: str | None = None  # R's names and classes for the parameters
+        self._started: dict[str, Any] = {}  # the last start, with its lists as the program has them
+        self._example: dict[str, Any] = {}  # the parameters whose shapes the next result has
+        self._masks: dict[str, Any] = {}  # `fixed`, with the names in its lists
         try:
             if not words:
                 raise ValueError("the command is empty")
@@ -81,51 +89,88 @@ class Remote:
         except (OSError, ValueError) as error:
             raise InputError(f"cannot {'load' if is_r else 'start'} {name!r}: {error}") from None
         calls = [self._evaluate, self._evaluate, self._search, self._search]
-        for function, call in zip(FUNCTIONS, calls, strict=True):
+        for function, call in zip(contract.FUNCTIONS, calls, strict=True):
             if function in self.offered and not is_r:
                 setattr(self, function, partial(call, function))
 
+    @property
+    def files(self) -> list[str]:
+        """The absolute paths of the files that an R model has sourced so far."""
+        return list(self._ask(call="files")) if self._is_r else []
+
     def _add_model(self) -> None:
-        for name in ("constraints", "cases", "fixed"):
-            if name in self.offered:
-                setattr(self, name, self._ask(call=name))
-        for name in {*ALWAYS, *WITH_CONSTRAINTS}.intersection(self.offered):
+        for name in _ARGUMENTS.keys() & self.offered:
             setattr(self, name, partial(self._call_model, name))
             self._limit, self.collapse_errors = MAX_MODEL_LINE, (ProgramCollapsed,)
+        for name in _SETTINGS:
+            if name in self.offered:
+                setattr(self, name, self._ask(call=name))
+        if "fixed" in self.offered:
+            self.fixed = self._ask(call="fixed")
+            if isinstance(self.fixed, dict):
+                self._masks = wire.decode(self.fixed)
+                masks = {name: wire.read_mask(name, mask) for name, mask in self._masks.items()}
+                self.fixed = {n: mask for n, mask in masks.items() if mask is not False}
 
     def _call_model(self, name: str, *arguments: Any) -> Any:
-        names = (ALWAYS | WITH_CONSTRAINTS)[name].replace(",", "").split()
-        request = dict(zip(names, arguments, strict=True))
-        if "params" in request:
-            self._shapes = {key: np.shape(value) for key, value in request["params"].items()}
-        if "data" in request:
-            last, self._data_sent = self._data_sent, pickle.dumps(request["data"])
-            if last == self._data_sent and not self._busy:
-                del request["data"]
-        seed = {"seed": int(request.pop("rng").integers(2**31))} if "rng" in request else {}
-        reply = self._ask(call=name, **seed, **wire.encode(request))
+        names = _ARGUMENTS[name].replace(",", "").split()
+        if name == "step" and len(arguments) > len(names):  # a stochastic one
+            names.append("rng")
+        given = dict(zip(names, arguments, strict=True))
+        request: dict[str, Any] = {}
+        if "rng" in given:
+            request["seed"] = int(given["rng"].integers(2**31))
+        if "params" in given:
+            self._example = {
+                key: wire.unstacked(value, self._started.get(key))
+                for key, value in given["params"].items()
+            }
+            request["params"] = wire.encode(self._example, typed=self._is_r)
+        if "posterior" in given:
+            request["posterior"] = wire.encode(given["posterior"])
+        kept = {"data": given.get("data"), "form": self._form}
+        reply = self._ask_with(kept, call=name, **request)
         if name in ("step", "m_step", "objective") and wire.has_na(reply):
             raise ProgramCollapsed(f"{name} returned NA")
         return self._read_result(name, wire.decode(reply))
 
+    def _ask_with(self, kept: dict[str, Any], **request: Any) -> Any:
+        """Ask, and send along those of the kept values that the program does not have."""
+        if self._busy:
+            self._start()
+        pickled = {key: pickle.dumps(value) for key, value in kept.items() if value is not None}
+        new = {
+            key: wire.encode(kept[key]) for key in pickled if pickled[key] != self._sent.get(key)
+        }
+        self._sent |= pickled
+        return self._ask(**request, **new)
+
     def _read_result(self, name: str, result: Any) -> Any:
         if name == "start" and isinstance(result, dict):
-            axes = {"simplex": (1,), "covariance": (1, 1)}
-            declared = getattr(self, "constraints", {})
-            self._shapes = {
-                key: axes.get(str(declared.get(key)), ())
-                if np.shape(value) == (1,)
-                else np.shape(value)
-                for key, value in result.items()
-            }
+            self._note_start(result)
         if name == "fit" and isinstance(result, dict | list) and len(result) == 2:
             parts = list(result.values()) if isinstance(result, dict) else result
             params, value = sorted(parts, key=lambda part: not isinstance(part, dict))
             return self._read_result("step", params), self._read_result("objective", value)
-        if name in ("start", "step", "m_step"):
-            return wire.shaped_like(result, self._shapes)
-        is_number = name in ALWAYS and isinstance(result, np.ndarray) and result.size == 1
-        return result.ravel()[0] if is_number else result
+        if name in ("start", "step", "m_step") and isinstance(result, dict):
+            return {k: wire.shaped_like(value, self._example.get(k)) for k, value in result.items()}
+        is_scalar = name in ("objective", "penalty", "feasible", "degenerate")
+        if is_scalar and isinstance(result, np.ndarray) and result.size == 1:
+            return result.ravel()[0]
+        return result
+
+    def _note_start(self, params: dict[str, Any]) -> None:
+        """Keep what the harness drops from parameters: R's form, and the names in lists."""
+        self._form = params.pop(wire.R_FORM, None)
+        axes, declared = {"simplex": 1, "covariance": 2}, getattr(self, "constraints", {})
+        self._started = self._example = {
+            key: wire.with_scalars(value, axes.get(str(declared.get(key)), 0))
+            for key, value in params.items()
+        }
+        for key, mask in self._masks.items():
+            parts = params.get(key)
+            if isinstance(mask, dict) and isinstance(parts, dict) and list(mask) != list(parts):
+                raise InputError(f"`fixed` must list the parts of {key!r} as {', '.join(parts)}")
 
     def _evaluate(self, name: str, w: Array, problem: PerceptronData) -> Any:
         return self._ask(call=name, w=w, problem=vars(problem))
@@ -163,7 +208,7 @@ class Remote:
             elif kind == "missing":
                 raise NotInstalled(f"{content!s:.500}")
             elif kind in ("error", "collapsed"):
-                self._busy = request["call"] in FUNCTIONS
+                self._busy = request["call"] in contract.FUNCTIONS
                 raise (ProgramError if kind == "error" else ProgramCollapsed)(f"{content!s:.500}")
             else:
                 raise ProgramError(f"the program sent {kind!r} during {request['call']}")
@@ -176,7 +221,7 @@ class Remote:
             with suppress(OSError), self._process:
                 self._process.kill()
         self._process = subprocess.Popen(self._words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._busy = False
+        self._busy, self._sent = False, {}
         return self._ask(call="functions", protocol=PROTOCOL)
 
     def _send(self, message: dict[str, Any]) -> None:
@@ -188,7 +233,7 @@ class Remote:
     def _receive(self) -> tuple[str, Any]:
         assert self._process and self._process.stdout
         try:
-            return read_message(self._process.stdout, self._limit, self._is_r)
+            return read_message(self._process.stdout, self._limit, _R_MARK if self._is_r else b"")
         except EOFError:
             # End as Python code would: the parent reports it, with the last output.
             status = self._process.wait()
