@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -28,6 +29,20 @@ def describe_error(error: BaseException) -> str:
     """An exception as one short line of valid text."""
     text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
     return text[:300].encode(errors="backslashreplace").decode()
+
+
+def describe_raised(name: str, error: BaseException) -> str:
+    """What a user's function raised, and the last line of their own file on the way there."""
+    frames = [
+        (Path(frame.f_code.co_filename), line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not str(frame.f_globals.get("__name__")).startswith(("hrem_core.", "verification."))
+    ]
+    theirs = [f" ({path.name}, line {line})" for path, line in frames if path == frames[0][0]]
+    cause = describe_error(error).replace("ProgramError", "an error")
+    if isinstance(error, SystemExit):
+        cause = f"SystemExit: it called sys.exit({error.code!r:.100})"
+    return f"{name} raised {cause}{''.join(theirs[-1:])}"
 
 
 def refuse_if_not_their_fault(error: BaseException) -> None:

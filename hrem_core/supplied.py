@@ -14,9 +14,11 @@ from hrem_core._jit.state import state
 from hrem_core._jit.vectors import assign
 from hrem_core.contract import Array, Options
 from hrem_core.methods import hrem_plus
-from hrem_core.model.packed import BOX_STARTS, Kernels, PackedModel
-from hrem_core.model.space import Constraint, Space
+from hrem_core.model.constraints import Constraint
+from hrem_core.model.packed import BOX_STARTS, PackedModel
+from hrem_core.model.space import Space
 from hrem_core.models.perceptron.starts import Geometry
+from hrem_core.running.kernels import Kernels
 from hrem_core.running.problem import Problem
 
 Objective = Callable[[Array], float]
@@ -24,7 +26,7 @@ Step = Callable[[Array], Array]
 
 
 class SuppliedModel(PackedModel):
-    nonnegative = is_vector = True
+    nonnegative = True
     starts = BOX_STARTS
 
     def __init__(self, objective: Objective, em_step: Step, lower: Array, upper: Array) -> None:

@@ -32,7 +32,7 @@ def verify(
     fail_fast: bool = False,
     on_result: Callable[[Verdict], object] | None = None,
     on_load: Callable[[Inventory], object] | None = None,
-    notify: Callable[[str], object] = len,
+    notify: Callable[[str], object] | None = None,
 ) -> Verdicts:
     """Run the checks that apply to a model or a candidate.
 

@@ -1,5 +1,6 @@
 """What is known of a check before it runs, and what came of it."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -27,6 +28,7 @@ class Inventory:
     found: list[str]
     absent: list[str]
     needs: list[str]  # the values of `CheckInfo.needs` that it meets
+    guesses: tuple[str, ...] = ()  # what had to be guessed about its model
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Verdicts(list[Verdict]):
         import pandas as pd
 
         columns = ["id", "level", "status", "examples", "message"]
-        return pd.DataFrame(map(vars, self), columns=columns).to_html(index=False)
+        guesses = self.inventory.guesses if self.inventory else ()
+        told = "".join(f"<p>{html.escape(guess)}</p>" for guess in guesses)
+        return told + pd.DataFrame(map(vars, self), columns=columns).to_html(index=False)
 
 
 def exit_status(results: Sequence[Verdict]) -> int:

@@ -16,8 +16,8 @@ import hrem_core
 from benchmarks.timing import seconds, show
 from hrem_core import Perceptron
 from hrem_core.compiling import warm_up
-from hrem_core.model.packed import pack_model
-from hrem_core.running.counter import Point
+from hrem_core.model.door import pack_model
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from simulations.tables import read_table
 from verification.isolation.loading import load

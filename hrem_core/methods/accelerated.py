@@ -6,7 +6,7 @@ import numpy as np
 
 from hrem_core.contract import Array
 from hrem_core.paper.em import LEAST_FALL
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Phase, Stop
 
@@ -48,7 +48,8 @@ class Accelerated:
         self.learn(is_taken := value < point.value + self.slack)
         if is_taken:
             # Only a plain step can show that the descent has settled, or that it has stalled.
-            is_pending = problem.can_collapse and value < problem.best.value - problem.settling
+            is_ahead = value < problem.best.value - problem.settling
+            is_pending = problem.probation.applies and is_ahead
             least = problem.settling if is_pending else least_fall(value)
             self._must_step = abs(point.value - value) <= least
             point.move_to(leap, value)

@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dposv
 from hrem_core.contract import Array
 from hrem_core.methods.accelerated import Accelerated, descend
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 MEMORY = 5  # differences of steps that a leap is fitted to

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from hrem_core.contract import Array
 from hrem_core.methods import moves
 from hrem_core.methods.anderson import Anderson
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 WINDOW = 4  # passes over which a descent's pace is measured
@@ -86,21 +86,18 @@ class Hopping:
     def _arrive(self, problem: Problem) -> None:
         point = self.point
         if point.value < self.rival and not (
-            problem.can_collapse and problem.model.has_collapsed(point.w, point.w)
+            problem.probation.applies and problem.model.has_collapsed(point.w, point.w)
         ):
             self.home.move_to(point.w, point.value)
             self.posterior, self.failures = None, 0
 
     def _refit(self, shares: Array) -> Array:
-        self._pay()
+        self.problem.charge(1)
         return self._e_step(self._m_step(shares))
 
     def _e_step(self, w: Array) -> Array:
-        self._pay()
+        self.problem.charge(1)
         return self.problem.model.call("posterior", self.problem.model.named(w))
 
     def _m_step(self, shares: Array) -> Array:
         return self.problem.model.space.pack(self.problem.model.call("m_step", shares))
-
-    def _pay(self) -> None:
-        self.problem.passes = min(self.problem.passes + 1, self.problem.budget)

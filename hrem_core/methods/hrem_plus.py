@@ -66,8 +66,8 @@ def begin(
     if curvature:
         net, score, matrix = curvature
         descent = scoring.begin(point, net, score, matrix, given.epsilon_prime)
-        return Plus(descent, model.region, given.stop_below)
-    return Plus(Hopping(problem, point, given.epsilon_prime), model.region, given.stop_below)
+        return Plus(descent, problem.region, given.stop_below)
+    return Plus(Hopping(problem, point, given.epsilon_prime), problem.region, given.stop_below)
 
 
 def hrem_plus(problem: Problem, params: Params, rng: Generator, **thresholds: Any) -> None:

@@ -9,8 +9,8 @@ from hrem_core._jit.links import Callback
 from hrem_core._jit.state import state
 from hrem_core.contract import EPSILON
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
 from hrem_core.running.driver import Loop
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Stop
 from hrem_core.running.settings import Thresholds, make_thresholds

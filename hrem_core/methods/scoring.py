@@ -21,7 +21,7 @@ from hrem_core.models.perceptron.starts import (
     in_box,
     is_saturated,
 )
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Phase
 
@@ -115,7 +115,7 @@ class Scoring:
 
     @compiled
     def rescore(self, problem: Problem) -> None:
-        problem.passes += 1
+        problem.charge(1)
         job = WITH_TAILS if self.point.value < SEPARATED else PLAIN
         self.point.value, self.is_scored = self.score.call(job, self.point.w, self.gradient), True
         problem.credit(self.point.w, self.point.value)

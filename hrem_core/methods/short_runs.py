@@ -5,7 +5,7 @@ import math
 from numpy.random import Generator
 
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 

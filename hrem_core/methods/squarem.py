@@ -6,20 +6,13 @@ from numpy.random import Generator
 
 from hrem_core.contract import Array
 from hrem_core.methods.accelerated import Accelerated, descend
+from hrem_core.model.descent import leap_along
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 GROWTH = 4.0  # of the longest leap, after one that was cut short and succeeded
 UPHILL = 0.1  # how far a leap may rise, as a share of all that the descent has gained
-
-
-def leap_along(a: Array, b: Array, c: Array, units: Array, longest: float) -> tuple[Array, float]:
-    """The extrapolation of three em iterates, and its length in steps."""
-    pace, bend = b - a, c - 2 * b + a
-    r, v = pace / units, bend / units
-    length = min(longest, float(abs(r @ v) / (v @ v + 1e-300)))  # the authors' first scheme
-    return a + 2 * length * pace + length**2 * bend, length
 
 
 class Squarem(Accelerated):

@@ -1,191 +1,190 @@
-"""A user's model, packed: its functions get fresh parameters, and what they return is checked."""
+"""The one caller of users' functions. It owns copying, types, precision and errors."""
 
 import math
-import pickle
 from contextlib import suppress
-from copy import deepcopy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.errors import InputError
-from hrem_core.model.collapse import GUESS, CollapseGuess, float_arrays
-from hrem_core.model.door import Data, describe
-from hrem_core.model.packed import BOX_STARTS, PackedModel
-from hrem_core.model.precision import DOUBLE, SINGLE, allowed_rise, computes_in_single
-from hrem_core.model.space import NAMED, Params, Space, broken_constraint, guess_constraints
-from hrem_core.running.region import Region, region_around
+from hrem_core.errors import InputError, describe_raised, refuse_if_not_their_fault
+from hrem_core.model.constraints import ROUNDING
+from hrem_core.model.data import Data, Vault, float_arrays
+from hrem_core.model.faults import Collapsed, Fault, Raised, Unusable
+from hrem_core.model.form import Model
+from hrem_core.model.packed import PackedModel
+from hrem_core.model.precision import DOUBLE, RISE, SINGLE, computes_in_single, is_far_from_origin
+from hrem_core.model.space import Params, Space, arrays_in, as_numbers
 from hrem_core.support.heartbeat import HEARTBEAT
 
-# What sound code raises on parameters that are nearly singular. LinAlgError is a ValueError.
-NUMERICAL = (ArithmeticError, ValueError)
 
+class Caller(PackedModel):
+    """A model on one data set. `example` is a start, and sets the shapes.
 
-class InterpretedModel(PackedModel):
-    """Any model that `describe` accepts. One that has only `cases` runs on one of its cases."""
+    `call`, `value` and `step` raise a `Fault`. For the algorithms, `objective` and `step_into`
+    give NaN instead, and keep it as `error`.
+    """
 
-    def __init__(self, given: Any) -> None:
-        self.model = model = describe(given)
+    def __init__(
+        self, model: Model, example: Params, data: Data, precision: float | None = None
+    ) -> None:
+        self.model, self.data, self._vault = model, data, Vault(data)
         self.kernels, self.functions = self, model.functions
-        self.is_vector, self.nonnegative = model.is_vector, model.nonnegative
-        self.has_own_data = model.has_own_data
-        self._error: BaseException | None = None  # the last that was turned into a NaN
-        self._copy: Any = dict
-        if model.has_own_data:
-            self.data = model.dataset()
-            self._example = model.start(np.random.default_rng(0), deepcopy(self.data))
-        else:
-            self._example, self.data = self._largest_case()
-        constraints = model.constraints or dict.fromkeys(self._example, NAMED["real"])
-        self.space = Space(self._example, constraints, model.fixed)
-        if self.data and self._overwrites_data():
-            self._copy = deepcopy
-        if model.constraints is None:
-            points = list(map(self.named, self.walk(self.space.pack(self._example))))
-            self.space = Space(self._example, guess_constraints(points), model.fixed)
-        if self.is_vector and "start" not in model.found:
-            self.starts = BOX_STARTS
-        if "degenerate" in self.functions:
-            self.collapse_rule = "the model's `degenerate` says so"
-        elif model.collapse_errors or any(c.is_scale for c in self.space.constraints.values()):
-            self.collapse_rule = f"{GUESS} (our guess, since the model has no `degenerate`)"
+        self.nonnegative, self.likelihood = model.nonnegative, model.likelihood
+        self.starts, self.guesses = model.starts, model.guesses
+        self.seed(0)
+        self.error: Exception | None = None  # the last that was turned into a NaN
+        if precision is not None:
+            self.precision = precision
+        self.space = Space(self._with_true_types(example), model.constraints, model.fixed)
+        self.example = self.space.pack(example)
+        self._matrices = [p for p in self.space.parts if p.constraint.kind == "covariance"]
+        # The search keeps a matrix positive definite by itself, unless some entries are held.
+        self.guards_itself = "feasible" in self.functions or any(
+            self.space.held[part.where].any() for part in self._matrices
+        )
+
+    def seed(self, seed: int) -> None:
+        """Seed the generator that a stochastic step is given."""
+        self._rng = [np.random.default_rng(seed)] if self.model.stochastic else []
+
+    def call(self, name: str, first: Any, *more: Any) -> Any:
+        """A function's result, from `first` and a fresh copy of the data."""
+        if name not in self.functions:
+            return super().call(name, first)
+        HEARTBEAT.beat()
+        self.model.calls[name] += 1
+        try:
+            return self.functions[name](first, self._vault.copy(), *more)
+        except self.model.collapse_errors as error:
+            raise Collapsed from error
+        except (Exception, SystemExit) as error:
+            refuse_if_not_their_fault(error)
+            raise Raised(describe_raised(name, error)) from error
+
+    def value(self, w: Array) -> float:
+        """The objective plus the penalty."""
+        value = self.number("objective", w)
+        return value + self.number("penalty", w) if "penalty" in self.functions else value
+
+    def number(self, name: str, w: Array) -> float:
+        returned = self.call(name, self.space.unpack(w))
+        if isinstance(returned, float):
+            return float(returned)
+        if (number := as_numbers(returned)) is None or number.shape:
+            raise InputError(f"{name} must return a number, and returned {returned!r:.60}")
+        return float(number)
+
+    def says(self, name: str, w: Array) -> bool:
+        """The answer of `feasible` or `degenerate`."""
+        returned = self.call(name, self.space.unpack(w))
+        if (answer := as_numbers(returned)) is None or answer.size != 1:
+            raise InputError(f"{name} returned {returned!r:.100}, not True or False")
+        return bool(answer)
+
+    def step(self, w: Array) -> Array:
+        return self.packed(self._step(self.space.unpack(w)), "step")
+
+    def packed(self, returned: Any, name: str) -> Array:
+        """The parameters that a function returned, if they have the right names and shapes."""
+        try:
+            return self.space.pack(returned)
+        except InputError as error:
+            raise Unusable(f"{name} returned {error}") from None
 
     def objective(self, w: Array) -> float:
-        """The objective plus the penalty."""
-        HEARTBEAT.beat()
-        try:
-            if not math.isfinite(w.sum()):
-                return math.nan
-            value = self.functions["objective"](self.space.unpack(w), self._copy(self.data))
-            if "penalty" in self.functions:
-                value = value + self.call("penalty", self.space.unpack(w))
-        except Exception as error:
-            self._excuse(error, w)
+        if not math.isfinite(w.sum()) or (self.guards_itself and not self.allows(w)):
             return math.nan
         try:
-            return float(value)
-        except (TypeError, ValueError):
-            raise InputError(f"objective must return a number, not {value!r:.60}") from None
+            return self.value(w)
+        except (Fault, Collapsed) as error:
+            self.error = error
+            return math.nan
 
     def step_into(self, w: Array, out: Array) -> None:
         try:
-            after = self.functions["step"](self.space.unpack(w), self._copy(self.data))
-        except Exception as error:
-            self._excuse(error, w)
-            out.fill(math.nan)
-        else:
-            self._error = None
-            self.space.pack(after, out)
-
-    def call(self, name: str, first: Any) -> Any:
-        HEARTBEAT.beat()
-        if name not in self.functions:
-            return super().call(name, first)
-        return self.functions[name](first, self._copy(self.data))
+            self.error, out[:] = None, self.step(w)
+        except (Fault, Collapsed) as error:
+            self.error, out[:] = error, math.nan
 
     def allows(self, w: Array) -> bool:
-        params = self.named(w)
-        matrices = {n: c for n, c in self.space.constraints.items() if c.kind == "covariance"}
-        if broken_constraint(params, matrices, 1e-5):
+        if any(part.constraint.complaint(part.of(w), 1e-5) for part in self._matrices):
             return False
-        return "feasible" not in self.functions or bool(self.call("feasible", params))
+        with suppress(Fault, Collapsed):
+            return "feasible" not in self.functions or self.says("feasible", w)
+        return False
 
-    def last_error(self) -> str:
-        return f": it raised {self._error!r:.200}" if self._error else ""
-
-    def complaint(self, w: Array) -> str:
-        return super().complaint(w) if self.model.constraints else ""
-
-    def has_collapsed(self, before: Array, after: Array) -> bool:
-        if isinstance(self._error, self.model.collapse_errors):
-            return True
-        broke = not np.isfinite(after).all()
-        params = self.named(np.where(np.isnan(after), before, after))
-        if "degenerate" not in self.functions:
-            is_degenerate = self._guess.has_needle(params) or self._guess.is_spike(params)
-        else:
-            try:
-                is_degenerate = bool(self.call("degenerate", params))
-            except NUMERICAL:
-                is_degenerate = True
-        return is_degenerate or (
-            self._guess.explains_failure(params)
-            and (broke or not math.isfinite(self.objective(after)))
-        )
-
-    def confirm_failure(self, w: Array, rise: float) -> bool:
-        """Single precision, and data far from the origin, explain some rises."""
-        if not rise < math.inf:
-            if not self.is_vector:  # taken again unguarded, so that an exception is reported
-                self.call("objective", self.call("step", self.named(w)))
-            return True
-        precision, noise, value = DOUBLE, 0.0, 0.0
-        with suppress(Exception), np.errstate(all="ignore"):
-            value, params = self.objective(w), self.named(w)
-            calls = (partial(self.call, name) for name in ("step", "objective"))
-            precision = SINGLE if any(computes_in_single(f, params) for f in calls) else DOUBLE
-            shaken = (w * (1 + 8 * precision * np.cos(k * np.arange(w.size))) for k in range(4))
-            noise = np.nanmax([abs(self.objective(point) - value) for point in shaken])
-        return bool(rise > allowed_rise(value, precision) + noise)
+    def why_infeasible(self, w: Array) -> str:
+        """The declared constraint that is broken beyond rounding, or ""."""
+        if cause := self.space.complaint(w, max(ROUNDING, 50 * self.precision)):
+            return cause
+        is_refused = "feasible" in self.functions and not self.says("feasible", w)
+        return "feasible returned False" if is_refused else ""
 
     @cached_property
-    def region(self) -> Region:
-        if self.model.has_own_data:
-            return super().region
-        return region_around(self.space, self.walk(self.space.pack(self._example)))
+    def precision(self) -> float:  # type: ignore[override]
+        def scaled(factor: float) -> Array:
+            return np.where(self.space.held, self.example, factor * self.example)
+
+        def stepped(factor: float) -> list[Array]:
+            after = self.step(scaled(factor))
+            return [after[part.where] for part in self.space.parts]
+
+        is_far = any(map(is_far_from_origin, float_arrays(self.data)))
+        with suppress(Fault, Collapsed), np.errstate(all="ignore"):
+            for results in (stepped, lambda factor: [np.array([self.value(scaled(factor))])]):
+                if computes_in_single(results, is_far):
+                    return SINGLE
+        return DOUBLE
+
+    def magnitude(self, value: float) -> float:
+        """A value near 0 may be a difference of large terms, whose size the start shows."""
+        return abs(value) + 1e-4 * self._first_size
+
+    def allowed_rise(self, value: float) -> float:
+        """The largest rise from this value that is not a fault of the step."""
+        return max(RISE, 100 * self.precision) * self.magnitude(value) + self.model.slack
+
+    def on(self, data: Data) -> "Caller":
+        """The same model on other data."""
+        return Caller(self.model, self.named(self.example), data, self.precision)
+
+    def last_error(self) -> str:
+        return f": {self.error}" if self.error else ""
 
     def _draw(self, rng: np.random.Generator, kind: str | None) -> Array:
         if self.starts:
             return super()._draw(rng, kind)
-        if self.model.has_own_data:
-            HEARTBEAT.beat()
-            w = self.space.pack(self.model.start(rng, self._copy(self.data)))
-            if complaint := "" if self.is_vector else self.complaint(w):
-                raise InputError(f"start breaks a constraint: {complaint}")
-            return w
-        for _ in range(100):
-            w = self.space.pack(self._example)
-            self.region.place(rng.uniform(self.region.lower, self.region.upper), w)
-            if self.allows(w) and math.isfinite(self.objective(w)):
-                return w
-        return self.space.pack(self._example)
+        HEARTBEAT.beat()
+        try:
+            w = self.packed(self.model.start(rng, self._vault), "start")
+        except Unusable as error:
+            raise InputError(f"{error}, as an earlier start had") from None
+        if complaint := self.complaint(w):
+            raise InputError(f"start breaks a constraint: {complaint}")
+        return w
 
-    def _excuse(self, error: Exception, w: Array) -> None:
-        """Let a numerical error pass as a NaN. If it matters, `confirm_failure` raises it again."""
-        is_numerical = isinstance(error, NUMERICAL) and not isinstance(error, InputError)
-        if self.is_vector:
-            is_numerical = is_numerical and self._guess.explains_failure(self.named(w))
-        if not is_numerical and not isinstance(error, self.model.collapse_errors):
-            raise error
-        self._error = error
+    def _step(self, params: Params) -> Any:
+        return self.call("step", params, *self._rng)
 
     @cached_property
-    def _guess(self) -> CollapseGuess:
-        def objective(params: Params) -> float:
-            return self.objective(self.space.pack(params))
+    def _first_size(self) -> float:
+        return float(np.nan_to_num(abs(self.objective(self.example)), posinf=0.0))
 
-        return CollapseGuess(self.space.constraints, self._example, self.data, objective)
+    def _with_true_types(self, example: Params) -> Params:
+        """Numbers are whole if the step returns them so. A start of 1 may only mean 1.0."""
+        if all(array.dtype.kind == "f" for *_, array in arrays_in(example)):
+            return example
+        after = example
+        with suppress(Fault, Collapsed, InputError), np.errstate(all="ignore"):
+            after = self.model.checked(self._step(self.model.checked(example, "")), "")
+        return {key: _typed_like(value, after.get(key, value)) for key, value in example.items()}
 
-    def _overwrites_data(self) -> bool:
-        """Whether the model changes its data, so that each call needs a copy of them."""
-        data = deepcopy(self.data)
-        with suppress(Exception):
-            before = pickle.dumps(data)
-            for name in ("objective", "step"):
-                self.functions[name](deepcopy(self._example), dict(data))
-            self.functions.get("start", lambda *_: None)(np.random.default_rng(0), dict(data))
-            return pickle.dumps(data) != before
-        return True
 
-    def _largest_case(self) -> tuple[Params, Data]:
-        """The drawn case with the most parameters and data, and then the one nearest the origin."""
-        from hrem_core.model.sampling import sample, split_case, strategy_of
-
-        def rank(case: tuple[Params, Data]) -> tuple[bool, int, int]:
-            arrays = list(float_arrays(case[1]))
-            is_near = all(np.abs(array).max() <= 100 * np.ptp(array) for array in arrays)
-            return is_near, sum(map(np.size, case[0].values())), sum(map(np.size, arrays))
-
-        return max((split_case(self.model, c) for c in sample(strategy_of(self.model))), key=rank)
+def _typed_like(start: Any, after: Any) -> Any:
+    if isinstance(start, list):
+        is_alike = isinstance(after, list) and len(after) == len(start)
+        return list(map(_typed_like, start, after)) if is_alike else start
+    is_whole = isinstance(after, list) or after.dtype.kind != "f"
+    return start if is_whole else start.astype(float)

@@ -1,145 +1,117 @@
-"""When a fit has collapsed: the rule for Gaussian components, and a guess for any other model."""
+"""The one rule for a user's model: it has collapsed if its `degenerate` says so, or if the
+objective falls without bound. The rule reads no names, and a bounded optimum never meets it.
 
-import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+In floating point, a fall without bound ends in one of two ways. The step lands on a singular
+point, and the objective falls steadily all the way there. Or it comes to rest on rounding errors,
+where the objective does not survive a change in the parameters' last digits.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.model.space import Constraint, Params
+from hrem_core.model.caller import Caller
+from hrem_core.model.faults import Collapsed, Fault
+from hrem_core.model.space import Space
 
-GUESS = (
-    "a positive parameter vanishes while the objective falls with its logarithm, or a component "
-    "with a location and a spread is a needle on a few rows"
-)
-VANISHED = 1e-5  # of the parameter's usual size
-GONE = 1e-14  # so small that only rounding holds it up
-THIN = 1e-2  # of the pooled variance within components
+LAST_DIGITS = 8  # machine epsilons
+STRAINED = 1e4  # times as sensitive as the start: about what a variance has then shrunk by
 
 
-def is_needle(rows: Array, spreads: Array, features: int) -> bool:
-    """Whether a component has fewer than 3 (d + 1) rows, and in some direction is very thin.
+def rule_of(model: Caller) -> str:
+    """The rule in words; or "" if the objective is bounded, and so the model cannot collapse."""
+    if "degenerate" in model.functions:
+        return "the model's `degenerate` says so, or the objective falls without bound"
+    # A box is taken to be one on which the objective is finite, unless it lets a variance be 0.
+    is_bounded = model.nonnegative or (model.space.is_box and model.space.lower.all())
+    can_collapse = model.model.collapse_errors or not is_bounded
+    return "the objective falls without bound" if can_collapse else ""
 
-    `spreads` holds each component's covariance matrix, or its variances.
-    """
-    few, pooled = rows < 3 * (features + 1), np.tensordot(rows / rows.sum(), spreads, 1)
-    return bool(few.any()) and not exceeds(spreads[few], THIN * pooled, spreads.ndim == 3)
+
+def has_collapsed(model: Caller, before: Array, after: Array) -> bool:
+    """Whether the step from `before` to `after`, which may hold NaN, ended in a collapse."""
+    if math.isfinite(value := value_or_nan(model, after)):
+        return is_degenerate(model, after) or _rests_on_rounding(model, after, value)
+    if value == -math.inf or is_degenerate(model, before):
+        return True
+    for goal in _goals(model.space, before, after):
+        values = values_towards(model, before, goal)
+        # A step that zeroes a healthy variance also looks degenerate, but the way there is uphill.
+        is_downhill = len(values) > 1 and values[-1] < values[0]
+        if is_downhill and (_never_levels_off(model, values) or _is_declared(model, goal, after)):
+            return True
+    return _rests_on_rounding(model, before, value_or_nan(model, before))
 
 
-def exceeds(spreads: Array, least: Array, are_matrices: bool) -> bool:
-    """Whether every variance is the larger, in every direction."""
-    if not are_matrices:
-        return bool((spreads > least).all())
+def is_degenerate(model: Caller, w: Array) -> bool:
+    """What the model's own `degenerate` says. It need not cope with a broken point."""
     try:
-        np.linalg.cholesky(spreads - least)
-    except np.linalg.LinAlgError:
-        return False
-    return True
+        return "degenerate" in model.functions and model.says("degenerate", w)
+    except (Fault, Collapsed) as error:
+        return isinstance(error, Collapsed)
 
 
-class CollapseGuess:
-    """Judges parameters by a start of the same model on the same data."""
-
-    def __init__(
-        self,
-        constraints: Mapping[str, Constraint],
-        start: Params,
-        data: Any,
-        objective: Callable[[Params], float],
-    ) -> None:
-        """`objective` gives NaN where the model's own raises."""
-        self._start, self._objective = start, objective
-        self._scales = {name: c for name, c in constraints.items() if c.is_scale}
-        self._constraints = constraints
-        self._rows = max((len(array) for array in float_arrays(data)), default=0)
-        variances = (float(np.var(array, axis=0).max()) for array in float_arrays(data))
-        self._data_variance = max(variances, default=np.inf)
-
-    def is_spike(self, params: Params) -> bool:
-        """Whether the objective would go on falling without end as a tiny variance shrinks.
-
-        A rate or a variance whose optimum is 0 does not count: the objective levels off there.
-        """
-        for share, name, tiny in self._vanished(params):
-            widened = [params | {name: (params[name] + more * tiny)[()]} for more in (0, 1, 3)]
-            here, twice, four_times = map(self._objective, widened)
-            first, second = twice - here, four_times - twice
-            if not np.isfinite([here, twice, four_times]).all():
-                return True
-            if abs(first) > 1e-6 * (1 + abs(here)) and (share < GONE or 0 < second < 1.5 * first):
-                return True
-        return False
-
-    def has_needle(self, params: Params) -> bool:
-        """`is_needle`, if the parameters look like a mixture's weights, locations and spreads."""
-        kinds = {name: "scale" if c.is_scale else c.name for name, c in self._constraints.items()}
-        weights = [params[name] for name, kind in kinds.items() if kind == "simplex"]
-        if len(weights) != 1 or weights[0].ndim != 1 or not self._rows:
-            return False
-        own = [name for name in kinds if params[name].shape[:1] == weights[0].shape]
-        spreads = [name for name in own if kinds[name] == "scale"]
-        if len(spreads) != 1 or "real" not in map(kinds.get, own):
-            return False
-        spread, is_matrix = params[spreads[0]], self._constraints[spreads[0]].kind == "covariance"
-        if spread.ndim > 3 or (spread.ndim == 3) != is_matrix:
-            return False
-        if not is_matrix and re.fullmatch(r"sds?|std\w*|sigmas?|scales?", spreads[0].lower()):
-            spread = spread**2
-        return is_needle(weights[0] * self._rows, spread, (1, *spread.shape[1:])[-1])
-
-    def explains_failure(self, params: Params) -> bool:
-        """Whether these parameters are where a sound step gives NaN or raises."""
-        edges = (_is_at_edge(np.asarray(self._start[n], float), v) for n, v in params.items())
-        return any(edges) or self.has_vanished(params)
-
-    def has_vanished(self, params: Params) -> bool:
-        return any(True for _ in self._vanished(params))
-
-    def _vanished(self, params: Params) -> Iterator[tuple[float, str, Array]]:
-        """For each vanished array: the share left, its name, and the part of it that is tiny."""
-        for name, constraint in self._scales.items():
-            first, value = (np.asarray(p[name], float) for p in (self._start, params))
-            if not value.size or not np.isfinite(value).all():
-                continue
-            if constraint.kind == "covariance":
-                shares, part = self._narrow_directions(first, value)
-            else:
-                is_scale = (constraint.low >= 0) & (first > 0)
-                shares = np.where(is_scale, np.abs(value) / self._usual(first), 1.0)
-                part = value * (shares < VANISHED)
-            if shares.min() < VANISHED:
-                yield shares.min(), name, part
-
-    def _narrow_directions(self, first: Array, value: Array) -> tuple[Array, Array]:
-        units = np.sqrt(self._usual(np.diagonal(first, axis1=-2, axis2=-1)))
-        units = units[..., :, None] * units[..., None, :]
-        sizes, directions = np.linalg.eigh(value / units)
-        narrow = sizes * (np.abs(sizes) < VANISHED)
-        return np.abs(sizes), units * ((directions * narrow[..., None, :]) @ directions.mT)
-
-    def _usual(self, first: Array) -> Array:
-        """The start's size, or the data's variance if the start is far wider than that."""
-        return np.clip(self._data_variance, 1e-6 * first, first) + 1e-300
+def is_strained(model: Caller, w: Array) -> bool:
+    """Whether the objective is far more sensitive here than at the start, as near a collapse."""
+    share = 64 * math.sqrt(model.precision)
+    here, first = (_bend(model, at, value_or_nan(model, at), share) for at in (w, model.example))
+    return not here <= STRAINED * first
 
 
-def _is_at_edge(first: Array, last: Any) -> bool:
-    """Whether a probability has reached 0 or 1, or a logarithm or an inverse has run away."""
-    if not first.size:
-        return False
-    inside = (first > 0) & (first < 1)
-    is_distribution = first.ndim > 0 and np.allclose(np.sum([first, last], axis=-1), 1)
-    at_one = np.abs(last - 1.0) < (0 if is_distribution else 1e-14)
-    has_run_away = np.isinf(last) | ((first > 0) & (last > 1e12 * first))
-    return bool(np.any(has_run_away | (inside & ((np.abs(last) < 1e-100) | at_one))))
+def values_towards(model: Caller, before: Array, goal: Array) -> Array:
+    """The objective as the way that is left shrinks fourfold, again and again, while finite."""
+    values: list[float] = []
+    is_infinite = np.isinf(goal)
+    for left in 4.0 ** -np.arange(-math.log(model.precision, 4) - 2):
+        # An entry that is bound for infinity multiplies, or adds where it must change its sign.
+        away = np.where(before * goal > 0, before / left, before - np.sign(goal) * math.log(left))
+        w = np.where(is_infinite, away, goal + left * (before - goal))
+        if not math.isfinite(value := value_or_nan(model, w)):
+            break
+        values.append(value)
+    return np.array(values)
 
 
-def float_arrays(value: Any) -> Iterator[Array]:
-    """The arrays of floats in a model's data, those in DataFrames too."""
-    if isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from float_arrays(part)
-    elif hasattr(value, "select_dtypes"):
-        yield from float_arrays(value.select_dtypes("floating").to_numpy())
-    elif isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.size > 1:
-        yield from [value] if np.isfinite(value).all() else []
+def value_or_nan(model: Caller, w: Array) -> float:
+    if np.isfinite(w).all():
+        with suppress(Fault, Collapsed):
+            return model.value(w)
+    return math.nan
+
+
+def _goals(space: Space, before: Array, after: Array) -> Iterator[Array]:
+    """Where the step was heading. An entry that is NaN may have stayed, or run to either end."""
+    is_lost = np.isnan(after)
+    if not is_lost.all():
+        yield np.where(is_lost, before, after)
+        for end in (space.lower, space.upper) if is_lost.any() else ():
+            yield np.where(is_lost, end, after)
+
+
+def _is_declared(model: Caller, goal: Array, after: Array) -> bool:
+    """A NaN is no evidence of a collapse, so `degenerate` is asked only about a real result."""
+    return not np.isnan(after).any() and is_degenerate(model, goal)
+
+
+def _never_levels_off(model: Caller, values: Array) -> bool:
+    """A logarithm falls by equal amounts on that way. A bounded objective falls less and less."""
+    falls = -np.diff(values)
+    is_clear = falls[:-1] > 1e3 * model.precision * model.magnitude(values[0])
+    steady = falls[:-1][is_clear & np.isclose(falls[1:], falls[:-1], 0.2, 0)]
+    return bool(steady.size and np.abs(falls[-3:]).max() > steady[-1] / 4)
+
+
+def _rests_on_rounding(model: Caller, w: Array, value: float) -> bool:
+    """Whether the objective has lost half its digits here, which it had not at the start."""
+    noise = _bend(model, w, value, LAST_DIGITS * model.precision)
+    half = math.sqrt(model.precision) * model.magnitude(value)
+    return math.isfinite(value) and not noise <= half and is_strained(model, w)
+
+
+def _bend(model: Caller, w: Array, value: float, share: float) -> float:
+    """The second difference under a shake. It leaves out the slope, which rounding is not."""
+    sides = (value_or_nan(model, model.space.shaken(w, sign * share, 0)) for sign in (1, -1))
+    return abs(sum(sides) - 2 * value) + model.precision * model.magnitude(value)

@@ -1,22 +1,26 @@
-"""What a model is. Every way of writing one is read into this one description."""
+"""The door: every way of writing a model becomes the one form here, and nowhere else."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from hrem_core.errors import InputError, unknown_name
-from hrem_core.model.space import Constraint, Params, read_constraints
-from hrem_core.support.arguments import finite_array, require_all
+from hrem_core.errors import InputError
+from hrem_core.model.constraints import Constraint, read_constraints
+from hrem_core.model.data import Data, Vault
+from hrem_core.model.form import Model, prepared
+from hrem_core.model.guessing import with_guessed_constraints, with_guessed_start
+from hrem_core.model.packed import BOX_STARTS, PackedModel
+from hrem_core.model.space import Params, as_numbers
+from hrem_core.model.steps import StudiedModel
+from hrem_core.support.arguments import finite_array, number, require_all
 
-Data: TypeAlias = dict[str, Any]
-
-# Each function's arguments. Older files have helpers with the names of the second group, so those
-# count only in a file that declares its constraints.
-ALWAYS = dict.fromkeys(("step", "objective", "penalty", "feasible", "degenerate"), "params, data")
-WITH_CONSTRAINTS = {
+# Each function's arguments.
+FUNCTIONS = {
+    **dict.fromkeys(("step", "objective", "penalty", "feasible", "degenerate"), "params, data"),
     "start": "rng, data",
     "dataset": "",
     "simulate": "params, data, rng",
@@ -24,84 +28,9 @@ WITH_CONSTRAINTS = {
     "posterior": "params, data",
     "m_step": "posterior, data",
 }
-SETTINGS = ("constraints", "cases", "fixed", "collapse_errors")
+FLAGS = ("likelihood", "stochastic", "nonnegative")
+SETTINGS = ("constraints", "cases", "fixed", "collapse_errors", "slack", *FLAGS)
 VECTOR = ("objective", "em_step", "lower", "upper")
-
-
-@dataclass(frozen=True)
-class Model:
-    """An EM algorithm on named parameters. A model of one vector has the one name `w`."""
-
-    functions: dict[str, Callable[..., Any]]
-    found: tuple[str, ...]  # the names that its author defined, for the output
-    constraints: dict[str, Constraint] | None = None
-    cases: Any = None  # a Hypothesis strategy of (params, data), or a function that returns one
-    fixed: frozenset[str] = frozenset()
-    collapse_errors: tuple[type[BaseException], ...] = ()
-    nonnegative: bool = False  # whether a run may stop once the objective is below epsilon
-
-    @property
-    def is_vector(self) -> bool:
-        return "lower" in self.found
-
-    @property
-    def has_own_data(self) -> bool:
-        return {"start", "dataset"} <= self.functions.keys()
-
-    def dataset(self) -> Data:
-        """The model's own data."""
-        data = self._prepare("dataset")
-        if not isinstance(data, Mapping):
-            raise InputError(f'dataset must return a dict, such as {{"x": x}}, not {data!r:.60}')
-        return dict(data)
-
-    def start(self, rng: np.random.Generator, data: Data) -> Params:
-        """One of the model's own starts, with the names that its constraints have."""
-        return self.checked(self._prepare("start", rng, data), "start returned")
-
-    def checked(self, params: Any, source: str) -> Params:
-        """Starting parameters as arrays, if their names fit the declarations."""
-        if not isinstance(params, Mapping) or not params:
-            raise InputError(f"{source} {params!r:.60}, not a dict of the arrays that step updates")
-        for name in [*(self.constraints or ()), *sorted(self.fixed)]:
-            if name not in params:
-                where = "constraints" if name in (self.constraints or ()) else "fixed"
-                raise unknown_name(f"parameter in `{where}`:", name[:100], params)
-        arrays = {}
-        for name, value in params.items():
-            if self.constraints and name not in self.constraints:
-                raise InputError(f'`constraints` lacks {name!r}; if it has none, declare it "real"')
-            arrays[name] = array = _numbers(value, f"{source}, as {name!r},")
-            if self.constraints:
-                _require_axes(name, array, self.constraints[name])
-        return arrays
-
-    def _prepare(self, name: str, *arguments: Any) -> Any:
-        try:
-            return self.functions[name](*arguments)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
-
-
-def _numbers(value: Any, source: str) -> Any:
-    try:
-        if (array := np.array(value)).dtype.kind in "biuf":
-            return array[()]
-    except ValueError:
-        pass
-    raise InputError(f"{source} {value!r:.60}, which is not an array of numbers")
-
-
-def _require_axes(name: str, array: Any, constraint: Constraint) -> None:
-    axes = {"simplex": 1, "covariance": 2}.get(constraint.kind, 0)
-    if array.ndim < axes or (axes == 2 and array.shape[-1] != array.shape[-2]):
-        other = "probability" if axes == 1 else "positive"
-        raise InputError(
-            f"{name!r} has shape {array.shape}, and so cannot be a {constraint.name}; "
-            f'did you mean "{other}"?'
-        )
 
 
 def is_built_in(given: Any) -> bool:
@@ -113,59 +42,121 @@ def is_built_in(given: Any) -> bool:
 
 
 def is_model(given: Any) -> bool:
-    """Whether an object has the main parts of a model, in any spelling."""
-    has = {name for name in (*ALWAYS, *SETTINGS, *VECTOR) if getattr(given, name, None) is not None}
-    is_named = {"constraints", "objective"} <= has or {"cases", "step", "objective"} <= has
-    return is_named or set(VECTOR) <= has
+    """Whether an object has the main parts of a model, in any form."""
+    has = {name for name in (*FUNCTIONS, *SETTINGS, *VECTOR) if _get(given, name) is not None}
+    is_named = "objective" in has and bool(has & {"constraints", "cases", "dataset"})
+    return is_named or has.issuperset(VECTOR)
 
 
-def describe(given: Any) -> Model:
-    """Read a module or an object as a model. A malformed one raises `InputError`."""
-    if isinstance(given, Model):
+def pack_model(given: Any) -> PackedModel:
+    """A built-in model in its compiled form. Anything else, a subclass too, runs interpreted."""
+    if isinstance(given, PackedModel):
         return given
+    if is_built_in(given):
+        return given.packed
+    model = given if isinstance(given, Model) else open_model(given)
+    for guess in () if model is given else model.guesses:  # whoever opened it has told them
+        warnings.warn(guess, stacklevel=4)
+    if model.stochastic:
+        raise InputError(
+            "a stochastic step never settles, so it cannot be studied; check it with `hrem verify`"
+        )
+    return StudiedModel(model, model.start(np.random.default_rng(0), Vault(model.data)), model.data)
+
+
+def open_model(given: Any, data: Data | None = None, **known: Any) -> Model:
+    """Read a module or an object as a model. A malformed one raises `InputError`.
+
+    `data` are what its `dataset()` gave earlier. `known` stand in for its own names.
+    """
     if isinstance(given, type) and inspect.isfunction(vars(given).get("objective")):
         raise InputError(f"{given.__name__} is a class; name an object of it")
-    is_named = any(getattr(given, name, None) is not None for name in ("constraints", "cases"))
-    if is_named or (callable(getattr(given, "step", None)) and not hasattr(given, "lower")):
-        return _named_model(given)
-    return _vector_model(given)
+    names = {name: _get(given, name) for name in (*FUNCTIONS, *SETTINGS)}
+    found = tuple(name for name, value in names.items() if value is not None)
+    is_named = {"constraints", "cases"} & {*found} or (
+        {"step", "m_step"} & {*found} and not hasattr(given, "lower")
+    )
+    if not is_named:
+        return _vector_model(given)
+    model = replace(_named_model(names | known), found=found)
+    if make := model.functions.pop("dataset", None):
+        model = replace(model, data=_dataset(make) if data is None else data)
+    if model.cases is not None:
+        from hrem_core.model.cases import sample, split_case, strategy_of  # Hypothesis is large
+
+        cases = strategy_of(model.cases)
+        model = replace(
+            model, cases=cases, samples=(*(split_case(model, c) for c in sample(cases)),)
+        )
+    if not model.constraints:
+        model = with_guessed_constraints(model)
+    return model if "start" in model.functions else with_guessed_start(model)
 
 
-def _named_model(given: Any) -> Model:
-    settings = {name: getattr(given, name, None) for name in SETTINGS}
-    constraints = settings["constraints"]
-    wanted = ALWAYS | (WITH_CONSTRAINTS if constraints is not None else {})
+def _get(given: Any, name: str) -> Any:
+    return getattr(given, name, None)
+
+
+def _named_model(names: dict[str, Any]) -> Model:
+    settings = _settings(names)
+    arguments = FUNCTIONS | ({"step": "params, data, rng"} if settings["stochastic"] else {})
     functions = {
-        name: _checked(name, function, arguments)
-        for name, arguments in wanted.items()
-        if (function := getattr(given, name, None)) is not None
+        name: _checked(name, names[name], arguments[name])
+        for name in FUNCTIONS
+        if names[name] is not None
     }
-    found = (*functions, *(name for name in SETTINGS if settings[name] is not None))
     if "step" not in functions and {"posterior", "m_step"} <= functions.keys():
         e_step, m_step = functions["posterior"], functions["m_step"]
-        functions["step"] = lambda params, data: m_step(e_step(params, data), data)
+        # Each half gets data of its own, in case the first changes them.
+        functions["step"] = lambda p, data, *_: m_step(e_step(p, Vault(data).copy()), data)
     needed = ["step", "objective"]
-    if settings["cases"] is None:
-        needed += ["constraints"] if constraints is None else ["start", "dataset"]
-    if missing := [name for name in needed if name not in (*functions, *found)]:
+    if names["cases"] is None or {"start", "dataset"} & functions.keys():
+        needed += ["start", "dataset"]
+    if missing := [name for name in needed if name not in functions]:
         raise InputError(
             f"the model lacks {' and '.join(missing)}: it needs step(params, data) and "
-            "objective(params, data), and either constraints, start(rng, data) and dataset(), or "
-            "cases()"
+            "objective(params, data), and either start(rng, data) and dataset(), or cases()"
         )
-    errors = _several(settings["collapse_errors"])
+    constraints = {} if names["constraints"] is None else read_constraints(names["constraints"])
+    return Model(functions, constraints, cases=names["cases"], **settings)
+
+
+def _settings(names: dict[str, Any]) -> dict[str, Any]:
+    errors = _several(names["collapse_errors"])
     if not all(isinstance(error, type) and issubclass(error, Exception) for error in errors):
         raise InputError(
             f"collapse_errors must be a tuple of exception classes, not {errors!r:.99}"
         )
-    return Model(
-        functions,
-        found,
-        None if constraints is None else read_constraints(constraints),
-        settings["cases"],
-        frozenset(map(str, _several(settings["fixed"]))),
-        errors,
-    )
+    for flag in FLAGS:
+        # A function of that name is a helper, as `likelihood` often is.
+        if not callable(names[flag]) and not isinstance(names[flag], bool | np.bool | None):
+            raise InputError(f"{flag} must be True or False, not {names[flag]!r:.60}")
+    fixed = names["fixed"]
+    fixed = fixed if isinstance(fixed, Mapping) else dict.fromkeys(_several(fixed), True)
+    return {
+        "collapse_errors": errors,
+        "fixed": {str(name): _mask(name, mask) for name, mask in fixed.items()},
+        "slack": 0.0 if names["slack"] is None else number("slack", names["slack"]),
+        **{flag: not callable(names[flag]) and bool(names[flag]) for flag in FLAGS},
+    }
+
+
+def _mask(name: str, given: Any) -> Any:
+    mask = as_numbers(given)
+    if mask is None and isinstance(given, list | tuple):
+        return [_mask(name, item) for item in given]
+    if mask is None or mask.dtype != bool:
+        raise InputError(
+            f"fixed[{name!r}] must be True, or an array of booleans that is True where an entry "
+            f"is fixed, not {given!r:.60}"
+        )
+    return mask if mask.ndim else bool(mask)
+
+
+def _dataset(make: Callable[[], Any]) -> Data:
+    if not isinstance(data := prepared("dataset", make), Mapping):
+        raise InputError(f'dataset must return a dict, such as {{"x": x}}, not {data!r:.60}')
+    return Vault(dict(data)).copy()  # the user's module may still hold the arrays
 
 
 def _vector_model(given: Any) -> Model:
@@ -186,27 +177,34 @@ def _vector_model(given: Any) -> Model:
             raise InputError(f"{name} must return shape {lower.shape}, not {np.shape(w)}")
         return {"w": np.minimum(np.maximum(w, lower), upper)}
 
-    optional = [n for n in ("start", "gradient", "degenerate") if callable(getattr(given, n, None))]
+    optional = [n for n in ("start", "gradient", "degenerate") if callable(_get(given, n))]
     functions: dict[str, Callable[..., Any]] = {
         "objective": lambda params, data: given.objective(params["w"]),
         "step": lambda params, data: in_box("em_step", params["w"]),
         "start": lambda rng, data: (
             in_box("start", rng) if "start" in optional else {"w": rng.uniform(lower, upper)}
         ),
-        "dataset": dict,
     }
     for name in {"gradient", "degenerate"}.intersection(optional):
         functions[name] = lambda params, data, name=name: getattr(given, name)(params["w"])
-    box = {"w": Constraint("in the box", low=lower, high=upper)}
-    nonnegative = bool(getattr(given, "nonnegative", False))
-    return Model(functions, (*VECTOR, *optional), box, nonnegative=nonnegative)
+    settings = {name: _get(given, name) for name in SETTINGS} | {"stochastic": None}
+    return Model(
+        functions,
+        {"w": Constraint("in the box", low=lower, high=upper)},
+        found=(*VECTOR, *optional),
+        starts=() if "start" in optional else BOX_STARTS,
+        **_settings(settings),
+    )
 
 
 def _checked(name: str, function: Any, arguments: str) -> Callable[..., Any]:
     try:
         inspect.signature(function).bind(*arguments.split())
     except TypeError as error:
-        raise InputError(f"{name} must be a function of ({arguments}): {error}") from None
+        hint = "If it is a helper, begin its name with an underscore"
+        if name == "step":
+            hint = "It takes rng if, and only if, the model says `stochastic = True`"
+        raise InputError(f"{name} must be a function of ({arguments}): {error}. {hint}") from None
     except ValueError:  # compiled code may have no signature
         pass
     return function

@@ -2,64 +2,37 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hrem_core._jit.links import Link
-from hrem_core._jit.state import compiled, state
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.model.door import Data, is_built_in
-from hrem_core.model.space import Params, Space, broken_constraint
-from hrem_core.running.region import Region, own_box, region_around
+from hrem_core.model.data import Data
+from hrem_core.model.precision import DOUBLE
+from hrem_core.model.space import Params, Space
 
-OBJECTIVE, STEP = 0, 1  # the jobs of every compiled model
 BOX_STARTS = ("box", "small")
 
 
-@state
-class Kernels:
-    """The objective and the em step of a compiled model."""
-
-    link: Link
-
-    @compiled
-    def objective(self, w: Array) -> float:
-        return self.link.call(OBJECTIVE, w, w)
-
-    @compiled
-    def step_into(self, w: Array, out: Array) -> None:
-        self.link.call(STEP, w, out)
-
-
 class PackedModel:
-    """The parts that compiled and interpreted models share."""
+    """The parts that our compiled models and users' models share."""
 
     # `objective(w)` and `step_into(w, out)`. A step that breaks down fills `out` with NaN.
     kernels: Any
     space: Space
     data: Data
     functions: dict[str, Callable[..., Any]]  # on named parameters, as in `Model`
-    nonnegative = False
-    is_vector = False
-    has_own_data = True
+    nonnegative = likelihood = False
+    guards_itself = False  # whether its objective is NaN wherever `allows` is false
+    precision = DOUBLE  # the machine epsilon that it computes with
     collapse_rule = ""  # how a degenerate fit is told; empty if the model cannot collapse
     guesses: tuple[str, ...] = ()  # what the door had to guess, as sentences
     starts: tuple[str, ...] = ()  # the kinds of start that it has beside its default
 
     @property
     def is_compiled(self) -> bool:
-        return isinstance(self.kernels, Kernels)
-
-    @cached_property
-    def region(self) -> Region:
-        """Where the random search looks: around twelve starts and three em steps from each."""
-        if self.is_vector:
-            return own_box(self.space.lower, self.space.upper)
-        rng = np.random.default_rng(0)
-        return region_around(self.space, [w for _ in range(12) for w in self.walk(self.draw(rng))])
+        return self.kernels is not self
 
     def walk(self, w: Array) -> list[Array]:
         """The point and up to three steps from it, as long as they are finite."""
@@ -72,7 +45,7 @@ class PackedModel:
         return points
 
     def draw(self, rng: np.random.Generator, kind: str | None = None) -> Array:
-        """A start. "box" and "small" apply to a vector model that has no `start` of its own."""
+        """A start. A kind that the model does not have stands for its default."""
         return self._draw(rng, kind if kind in self.starts else None)
 
     def require_start(self, kind: str | None) -> None:
@@ -87,14 +60,18 @@ class PackedModel:
 
     def units(self, w: Array) -> Array:
         """The scale of each entry, so that an accelerator does not depend on units."""
-        if self.is_vector:
+        if self.space.is_box:
             return np.maximum(self.space.upper - self.space.lower, 1e-300)
         units = np.empty_like(w)
-        for where in self.space.slices.values():
+        for where in (part.where for part in self.space.parts):
             is_real = np.isinf(self.space.lower[where]).all()
             spread = np.ptp(w[where]) if is_real and w[where].size else 0.0
             units[where] = spread or np.abs(w[where]).max(initial=0.0) or 1.0
-        return units
+        return np.where(self.space.held, np.inf, units)
+
+    def magnitude(self, value: float) -> float:
+        """The size of the terms in this value of the objective, which sets its rounding."""
+        return 1 + abs(value)
 
     def has_collapsed(self, before: Array, after: Array) -> bool:
         """Whether the step from `before` gave a degenerate fit, or broke down on reaching one."""
@@ -106,15 +83,15 @@ class PackedModel:
 
     def confirm_failure(self, w: Array, rise: float) -> bool:
         """Whether the step from w is at fault, given that it rose by this much or gave NaN."""
-        return True
+        return rise > 1e-9 * self.magnitude(self.kernels.objective(w))
 
     def last_error(self) -> str:
         """The exception behind the last NaN, as the end of a sentence."""
         return ""
 
     def complaint(self, w: Array) -> str:
-        """The constraint that w breaks, or ""."""
-        return broken_constraint(self.space.unpack(w), self.space.constraints, 1e-5)
+        """The declared constraint that w breaks, or ""."""
+        return self.space.complaint(w, 1e-5)
 
     def call(self, name: str, first: Any) -> Any:
         """One of the model's functions on named parameters, such as `posterior`."""
@@ -124,12 +101,3 @@ class PackedModel:
 
     def named(self, w: Array) -> Params:
         return self.space.unpack(w)
-
-
-def pack_model(model: Any) -> PackedModel:
-    """A built-in model in its compiled form. Anything else, a subclass too, runs interpreted."""
-    from hrem_core.model.caller import InterpretedModel
-
-    if isinstance(model, PackedModel):
-        return model
-    return model.packed if is_built_in(model) else InterpretedModel(model)

@@ -4,8 +4,8 @@ from numpy.random import Generator
 
 from hrem_core._jit.decorators import jitable
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
 from hrem_core.running.driver import Loop
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Stop
 

@@ -9,8 +9,8 @@ from hrem_core._jit.state import state
 from hrem_core._jit.vectors import fill_normal
 from hrem_core.contract import Array
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
 from hrem_core.running.driver import Loop
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.region import Region
 from hrem_core.running.settings import make_sigma
@@ -29,7 +29,7 @@ class Walk:
 
 def begin(problem: Problem, params: Params, sigma: ArrayLike | None) -> Walk:
     """Step (1): W_0 is the start, and b_0 = 0."""
-    W, region = problem.point(params), problem.model.region
+    W, region = problem.point(params), problem.region
     return Walk(W, region, make_sigma(region, sigma), b=np.zeros_like(W.w), xi=np.zeros_like(W.w))
 
 

@@ -27,21 +27,21 @@ class Groups:
     table: np.ndarray  # a row for each: its kind, its first entry, and its length or matrix size
     lower: Array
     upper: Array
+    held: np.ndarray
 
 
 def converter(space: Space) -> Link:
-    """`call(TO_FREE, w, z)` and `call(FROM_FREE, z, w)`. Fixed entries are left as they are."""
+    """`call(TO_FREE, w, z)` and `call(FROM_FREE, z, w)`. Held entries are left as they are."""
     table = []
-    for name, constraint in space.constraints.items():
-        where, shape = space.slices[name], space.shapes[name]
-        if name in space.fixed or constraint.kind == "unknown" or where.start == where.stop:
-            continue
-        if constraint.kind == "interval":
+    for part in space.parts:
+        where, kind = part.where, part.constraint.kind
+        if kind == "interval":
             table.append((INTERVAL, where.start, where.stop - where.start))
-        else:
-            kind, n = (SIMPLEX if constraint.kind == "simplex" else COVARIANCE), shape[-1]
-            table += [(kind, first, n) for first in range(where.start, where.stop, n**kind)]
-    return Link(convert, Groups(np.array(table, np.int64).reshape(-1, 3), space.lower, space.upper))
+        elif kind != "unknown" and where.start < where.stop:
+            code, n = (SIMPLEX if kind == "simplex" else COVARIANCE), part.shape[-1]
+            table += [(code, first, n) for first in range(where.start, where.stop, n**code)]
+    rows = np.array(table, np.int64).reshape(-1, 3)
+    return Link(convert, Groups(rows, space.lower, space.upper, space.held))
 
 
 @entry_point
@@ -49,19 +49,24 @@ def convert(groups: Groups, job: int, given: Array, out: Array) -> float:
     for g in range(len(groups.table)):
         kind, first, n = groups.table[g, 0], groups.table[g, 1], groups.table[g, 2]
         if kind == COVARIANCE:
+            if groups.held[first : first + n * n].any():
+                continue  # a Cholesky factor cannot keep single entries
             if job == TO_FREE:
                 _to_cholesky(given, out, first, n)
             else:
                 _from_cholesky(given, out, first, n)
             continue
-        total = 0.0
+        total, share = 0.0, 1.0
         for j in range(first, first + n):
             low, high = groups.lower[j], groups.upper[j]
+            if groups.held[j]:
+                share -= out[j]
+                continue
             out[j] = _free(given[j], low, high) if job == TO_FREE else _bound(given[j], low, high)
             total += out[j]
         if kind == SIMPLEX and job == FROM_FREE:
             for j in range(first, first + n):
-                out[j] /= total
+                out[j] = out[j] if groups.held[j] else out[j] / total * share
     return 0.0
 
 

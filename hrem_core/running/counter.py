@@ -1,9 +1,4 @@
-"""The part of a `Problem` that works on vectors, and that compiled algorithms use too.
-
-On a model that can collapse, a descent towards a collapse passes through points that are better
-than every true optimum. So there a point is only *pending* until an em step from it gains next to
-nothing, and the fit is not degenerate. Only then does it count as the best.
-"""
+"""The count of passes: the part of a `Problem` that compiled algorithms use too."""
 
 import math
 from typing import Any
@@ -11,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from hrem_core._jit.interpreter import cpu_seconds
-from hrem_core._jit.links import Callback
 from hrem_core._jit.state import compiled, state
 from hrem_core._jit.vectors import is_inside
 from hrem_core.contract import Array
 from hrem_core.model.precision import RISE
+from hrem_core.running.point import Point
+from hrem_core.running.probation import Probation
 from hrem_core.running.region import Region
 from hrem_core.running.result import Phase, Stop
 
@@ -23,33 +19,15 @@ RECHECK_EVERY = 64  # iterations, while a settled descent creeps on
 
 
 @state
-class Point:
-    """Packed parameters, and the objective there."""
-
-    w: Array
-    value: float
-
-    @compiled
-    def move_to(self, w: Array, value: float) -> None:
-        self.w[:] = w
-        self.value = value
-
-
-@state
-class ProblemState:
+class Counter:
     """A model's kernels, the best point so far, and what has been spent."""
 
     kernels: Any
     best: Point
-    pending: Point
-    earlier: Point  # the best point before the descent that gave the present one
-    collapsed: Point  # the last fit that collapsed
+    probation: Probation
     failure: Point  # where an em step rose the most, with minus that rise as its value
     trial: Array  # scratch: the point to be tried next
-    source: Array  # scratch: the point that `trial` was made from
-    trial_has_collapsed: Callback
-    can_collapse: bool
-    settling: float  # a descent has settled once an em step gains no more than this
+    source: Array  # scratch
     budget: int
     most_iterations: int
     target: float
@@ -68,22 +46,24 @@ class ProblemState:
     last_passes: int = 0
 
     @compiled
+    def charge(self, passes: int) -> None:
+        """Pay for work on the data. Nothing else changes the count."""
+        self.passes = min(self.passes + passes, self.budget)
+
+    @compiled
     def evaluate(self, w: Array) -> float:
         """K at w, for one pass. Past the budget it is not evaluated, and is infinite."""
         if self.passes >= self.budget:
             return math.inf
-        self.passes += 1
+        self.charge(1)
         value = self.kernels.objective(w)
         self.credit(w, value)
         return value
 
     @compiled
     def credit(self, w: Array, value: float) -> None:
-        """Keep the point if it is strictly the best so far. A NaN is not."""
-        if value < self.best.value and not self.can_collapse:
-            self.best.move_to(w, value)
-        elif value < min(self.best.value, self.pending.value):
-            self.pending.move_to(w, value)
+        """Offer a point that has been paid for as the best so far."""
+        self.probation.offer(self.best, w, value)
 
     @compiled
     def em_step(self, point: Point) -> float:
@@ -99,57 +79,26 @@ class ProblemState:
     @compiled
     def take_step(self, point: Point) -> float:
         """The second half of `em_step`, where `trial` already holds the step from the point."""
-        self.passes += 1
+        self.charge(1)
         value = self.kernels.objective(self.trial)
-        fall = point.value - value
-        is_leading = point.value == self.best.value
-        has_settled = not self.settling < fall < math.inf
-        if self.can_collapse and is_leading and not has_settled:  # it was only on a plateau
-            self.best.move_to(self.earlier.w, self.earlier.value)
-        elif self.can_collapse and has_settled:
-            is_known = is_leading and fall >= 0 and self.iterations % RECHECK_EVERY != 0
-            if not is_known and self.collapses(point, value):
-                return math.nan
-            if fall >= -math.inf and min(value, point.value) < self.best.value:
-                self.count(point, value)
+        fall, is_due = point.value - value, self.iterations % RECHECK_EVERY == 0
+        probation = self.probation
+        if probation.applies and probation.review(self.best, point, self.trial, value, is_due):
+            return math.nan
         if fall >= 0:
             point.move_to(self.trial, value)
-            if value <= self.best.value and not self.can_collapse:
+            if value == self.best.value and not probation.applies:
                 self.best.move_to(self.trial, value)
             self.credit(self.trial, value)
-        elif not (self.strayed or fall >= min(self.failure.value, -RISE * (1 + abs(point.value)))):
+        elif not (self.strayed or fall >= min(self.failure.value, -RISE * abs(point.value))):
             self.failure.move_to(point.w, fall if fall < 0 else -math.inf)
         return fall
 
     @compiled
     def has_stalled(self, point: Point, fall: float, least_fall: float) -> bool:
         """Whether a descent is over. One that leads must go on until it has settled and counts."""
-        is_pending = point.value < self.best.value and fall > self.settling
+        is_pending = point.value < self.best.value and fall > self.probation.settling
         return not (fall >= least_fall or is_pending)
-
-    @compiled
-    def count(self, point: Point, value: float) -> None:
-        """Make the lower of `trial` and the point the best point, once a descent has settled."""
-        if point.value != self.best.value:
-            self.earlier.move_to(self.best.w, self.best.value)
-        self.best.move_to(self.trial if value <= point.value else point.w, min(value, point.value))
-        self.pending.value = math.inf
-
-    @compiled
-    def collapses(self, point: Point, value: float) -> bool:
-        """Whether the step from the point to `trial` collapsed. If so, set that descent aside."""
-        self.source[:] = point.w
-        if not self.trial_has_collapsed.call():
-            return False
-        if -math.inf < value < point.value:
-            self.collapsed.move_to(self.trial, value)
-        else:
-            self.collapsed.move_to(point.w, point.value)
-        if point.value == self.best.value:
-            self.best.move_to(self.earlier.w, self.earlier.value)
-        self.pending.value = math.inf
-        point.move_to(self.best.w, self.best.value)
-        return True
 
     @compiled
     def try_move(self, point: Point, region: Region, sign: float, xi: Array) -> bool:
@@ -178,7 +127,7 @@ class ProblemState:
     @compiled
     def end_iteration(self) -> None:
         """Count an iteration, which costs at least one pass."""
-        self.passes = max(self.passes, self.last_passes + 1)
+        self.charge(int(self.passes == self.last_passes))
         self.iterations += 1
         self.take_stock()
 
@@ -192,7 +141,7 @@ class ProblemState:
         elif self.stop == Stop.RUNNING and self.iterations >= self.most_iterations:
             self.stop = Stop.ITERATIONS
         counts = self.best.value < math.inf
-        value = self.best.value if counts else self.pending.value
+        value = self.best.value if counts else self.probation.pending.value
         is_news = value != self.last_value or self.phase != self.last_phase
         if is_news or self.keep_all or self.stop != Stop.RUNNING:
             row = self.rows[self.kept]

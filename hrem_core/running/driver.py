@@ -13,7 +13,8 @@ from hrem_core._jit.interpreter import allow_threads
 from hrem_core._jit.state import is_compilable
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.model.packed import PackedModel, pack_model
+from hrem_core.model.door import pack_model
+from hrem_core.model.packed import PackedModel
 from hrem_core.running.problem import UNLIMITED, Finished, Problem
 from hrem_core.running.result import Result, Stop
 from hrem_core.support.arguments import finite_array, require_all, whole_number
@@ -142,9 +143,12 @@ def run(
 
 def _checked_start(model: PackedModel, w0: Any) -> Array:
     space = model.space
-    w = space.pack(dict(w0)) if isinstance(w0, Mapping) else w0
+    try:
+        w = space.pack(dict(w0)) if isinstance(w0, Mapping) else w0
+    except InputError as error:
+        raise InputError(f"the start w0 has {error}") from None
     w = finite_array("the start w0", w, (space.size,))
-    if model.is_vector:
+    if space.is_box:
         inside = (space.lower <= w) & (w <= space.upper)
         require_all(inside, "w0", w, "must not start outside the box")
     elif complaint := model.complaint(w):

@@ -1,34 +1,36 @@
 """A problem: a model on its data, with the one budget and the one count of passes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from hrem_core._jit.interpreter import cpu_seconds
-from hrem_core._jit.links import Callback
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
 from hrem_core.model.packed import PackedModel
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point, ProblemState
+from hrem_core.running.counter import Counter
+from hrem_core.running.point import Point
+from hrem_core.running.probation import begin_probation
+from hrem_core.running.region import Region, region_of
 from hrem_core.running.result import HISTORY, Phase, Result, Stop
 from hrem_core.support.heartbeat import HEARTBEAT
 
 UNLIMITED = 2**62
 SETTLING = 1e-5
+SETTLED = 1e-7  # of the first value: a step that gains more has not settled, whatever the scale
 ROWS_AT_ONCE = 1024
 FOLLOW_UP = 200  # unpaid em steps that show where a point that has not settled is heading
 REMEMBERED = 1000  # points whose values are kept, so that a step from one has a known fall
-_POINTS = ("best", "pending", "earlier", "collapsed", "failure")
 
 
 class Finished(BaseException):
     """The run is over. It is not an `Exception`, so that an algorithm does not catch it."""
 
 
-class Problem(ProblemState):
+class Problem(Counter):
     """What an algorithm works on. It counts the passes, keeps the best point and ends the run.
 
     An algorithm is a function `algorithm(problem, params, rng, **settings)`. It may loop for ever:
@@ -48,15 +50,13 @@ class Problem(ProblemState):
         timed: bool = False,
     ) -> None:
         trial, source = np.empty((2, w0.size))
-        points: dict[str, Any] = {name: Point(w0.copy(), math.inf) for name in _POINTS}
         super().__init__(
             model.kernels,
-            **points,
+            best=Point(w0.copy(), math.inf),
+            probation=begin_probation(model, w0, settling),
+            failure=Point(w0.copy(), math.inf),
             trial=trial,
             source=source,
-            trial_has_collapsed=Callback(lambda: float(model.has_collapsed(source, trial))),
-            can_collapse=bool(model.collapse_rule),
-            settling=settling,
             budget=budget,
             most_iterations=iterations,
             target=target,
@@ -68,11 +68,23 @@ class Problem(ProblemState):
         self.first = Point(w0, self.evaluate(w0))
         if math.isnan(self.first.value):
             raise InputError(f"the objective is NaN at the start w0{model.last_error()}")
+        if not model.likelihood:  # the objective may be on any scale
+            self.probation.settling = min(settling, SETTLED * abs(self.first.value) or settling)
         self._history: list[bytes] = []
         self._values = {w0.tobytes(): self.first.value}
         self._prepaid = w0.tobytes()
         self._has_stepped = self._has_posterior = False
         self.take_stock()
+
+    @property
+    def region(self) -> Region:
+        """Where the random search looks."""
+        return region_of(self.model)
+
+    @property
+    def settling(self) -> float:
+        """A descent has settled once an em step gains no more than this."""
+        return self.probation.settling
 
     def step(self, params: Params) -> tuple[Params, float]:
         """Make one EM step, for one pass.
@@ -129,7 +141,7 @@ class Problem(ProblemState):
         self.require_running()
         params = self.model.call("m_step", posterior)
         if not self._has_posterior:
-            self.passes += 1
+            self.charge(1)
             self.end_call()
         self._has_posterior = False
         return params
@@ -147,7 +159,7 @@ class Problem(ProblemState):
         self.require_running()
         value, other = function(w)
         if self._prepaid != w.tobytes():
-            self.passes += 1
+            self.charge(1)
             self.credit(w, value)
             self.end_call()
         self._prepaid = b""
@@ -171,30 +183,19 @@ class Problem(ProblemState):
 
     def begin_again(self) -> None:
         """Say that a fresh start follows. A search that made no em steps is judged here."""
-        if not self._has_stepped and self.pending.value < self.best.value:
-            self._follow_up()
+        if not self._has_stepped and self.probation.pending.value < self.best.value:
+            self.probation.follow_up(self.model, self.best, FOLLOW_UP)
             self.make_room()
             self.take_stock()
         self._has_stepped = False
 
     def result(self) -> Result:
         """End the run, and return its best point that counts."""
-        stop = self.stop or Stop.RETURNED
-        if self.can_collapse:
-            self._recheck_best()
-            has_searched = self.last_phase != Phase.EM and not self.earlier.value < math.inf
-            if self.pending.value < self.best.value and (
-                has_searched or self.best.value == math.inf
-            ):
-                # A caller who asks for so many steps gets their result, and pays for no others.
-                self._follow_up(0 if stop == Stop.ITERATIONS else FOLLOW_UP)
-            self.make_room()
-            if self.best.value != self.last_value:
-                self.stop = stop
-                self.take_stock()
-        point = self.best
-        if point.value == math.inf and self.collapsed.value < math.inf:
-            point, stop = self.collapsed, Stop.DEGENERATE
+        stop, point = self.stop or Stop.RETURNED, self.best
+        if self.probation.applies:
+            self._end_probation(stop)
+            if point.value == math.inf and self.probation.collapsed.value < math.inf:
+                point, stop = self.probation.collapsed, Stop.DEGENERATE
         if self.failure.value < 0 and (stop == Stop.STALLED or not self.model.is_compiled):
             is_failure = self.model.confirm_failure(self.failure.w, -self.failure.value)
             stop = Stop.EM_FAILED if is_failure else stop
@@ -208,33 +209,30 @@ class Problem(ProblemState):
         """The rows so far, without the values that were taken back later."""
         content = bytearray().join([*self._history, self.rows[: self.kept].tobytes()])
         rows = np.frombuffer(content, HISTORY)
-        if self.can_collapse:
+        if self.probation.applies:
             values = np.where(rows["counts"], rows["value"], np.inf)
             values = np.maximum.accumulate(values[::-1])[::-1]
             rows["counts"] = values < np.inf
             rows["value"] = np.where(rows["counts"], values, rows["value"])
         return rows
 
-    def _recheck_best(self) -> None:
-        if self.best.value < math.inf:
-            self.trial[:] = self.best.w
-            self.collapses(Point(self.best.w.copy(), self.best.value), self.best.value)
-
-    def _follow_up(self, steps: int = FOLLOW_UP) -> None:
-        """Count the pending point, unless em goes on from it to a collapse."""
-        pending, value = Point(self.pending.w.copy(), self.pending.value), self.pending.value
-        point = Point(pending.w.copy(), value)
-        self.trial[:] = point.w
-        for _ in range(steps):
-            self.kernels.step_into(point.w, self.trial)
-            value = self.kernels.objective(self.trial)
-            if not self.settling < point.value - value < math.inf:
-                break
-            point.move_to(self.trial, value)
-        if not self.collapses(point, value):
-            self.trial[:] = pending.w
-            self.count(pending, pending.value)
+    def _end_probation(self, stop: int) -> None:
+        probation, best = self.probation, self.best
+        if best.value < math.inf:
+            probation.sets_aside(best, Point(best.w.copy(), best.value), best.w, best.value)
+        has_searched = self.last_phase != Phase.EM and probation.earlier.value == math.inf
+        if probation.pending.value < best.value and (has_searched or best.value == math.inf):
+            # A caller who asks for so many steps gets their result, and pays for no others.
+            probation.follow_up(self.model, best, 0 if stop == Stop.ITERATIONS else FOLLOW_UP)
+        self.make_room()
+        if best.value != self.last_value:
+            self.stop = stop
+            self.take_stock()
 
     def _packed(self, params: Params) -> Array:
-        is_bare = self.model.is_vector and not isinstance(params, dict)
-        return self.model.space.pack({"w": params} if is_bare else params)
+        space = self.model.space
+        is_bare = len(space.keys) == 1 and not isinstance(params, Mapping)
+        try:
+            return space.pack({space.keys[0]: params} if is_bare else params)
+        except InputError as error:
+            raise InputError(f"the problem was given {error}") from None

@@ -17,7 +17,7 @@ _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "dim", "inconclu
 def print_inventory(inventory: Inventory) -> None:
     """Its names, and what had to be guessed."""
     print_names(inventory)
-    for guess in getattr(inventory, "guesses", ()):
+    for guess in inventory.guesses:
         _print(None, printable(f"  {guess}"))
 
 

@@ -12,10 +12,10 @@ from hrem_core.running.problem import Problem
 
 
 class Box:
-    """A vector model's own box, or the region that the random search covers."""
+    """A model's own box, or the region that the random search covers."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self._region = problem, problem.model.region
+        self.problem, self._region = problem, problem.region
         self.lower, self.upper = self._region.lower, self._region.upper
 
     def contains(self, z: Array) -> bool:
@@ -42,7 +42,7 @@ class Box:
     def _measure(self, z: Array, also: Callable[[Array], Any]) -> tuple[float, Any]:
         problem = self.problem
         result = problem.measure(self.place(z), lambda w: (problem.kernels.objective(w), also(w)))
-        if problem.pending.value <= problem.target:
+        if problem.probation.pending.value <= problem.target:
             problem.begin_again()  # judges the point now, so that a success is not counted late
         return result
 

@@ -12,7 +12,7 @@ import numpy as np
 from hrem_core.contract import Array, Options, is_final_point
 from hrem_core.model.space import Params
 from hrem_core.paper.em import LEAST_FALL
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Phase, Stop
 from hrem_core.running.settings import SIGMA_SHARE
@@ -110,7 +110,7 @@ class _Search:
     def charge(self) -> None:
         self.take_stock()
         self.problem.require_running()
-        self.problem.passes += 1
+        self.problem.charge(1)
 
     def credit(self, z: Array) -> float:
         """Evaluate a point, and count it for the run."""

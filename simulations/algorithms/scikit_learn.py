@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.mixture import GaussianMixture
 
 from hrem_core.model.space import Params
-from hrem_core.running.counter import Point
+from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 _INITS = {"kmeans": "kmeans", "kmeans++": "k-means++", "random": "random"}
@@ -51,7 +51,8 @@ def scikit_learn(
                 mixture.fit(model.x)
             except ValueError:  # a collapse, after an unknown number of iterations
                 mixture.n_iter_ = 0
-        problem.passes = min(problem.passes + mixture.n_iter_ - bool(given), problem.budget - 1)
+        spare = problem.budget - problem.passes - 1  # the last is for the fit's evaluation
+        problem.charge(max(min(mixture.n_iter_ - bool(given), spare), 0))
         if mixture.n_iter_:
             fitted = {
                 "weights": mixture.weights_,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hrem_core import run_anderson, run_em
-from hrem_core.cost import count_numbers
+from hrem_core.model.data import count_numbers
 from hrem_core.model.packed import PackedModel
 from hrem_core.models.latent.emissions import Poisson
 from hrem_core.models.latent.models import LatentModel
@@ -39,9 +39,9 @@ def _rows_held(model: PackedModel, params: dict[str, Any]) -> dict[str | None, n
     largest = max(model.data.values(), key=count_numbers, default=())
     rows = len(largest) if isinstance(largest, list | tuple) else (*np.shape(largest), 0)[0]
     return {
-        name: rows * params[name]
-        for name, constraint in model.space.constraints.items()
-        if rows and constraint.kind == "simplex" and np.ndim(params[name]) == 1
+        part.name: rows * params[part.key]
+        for part in model.space.parts
+        if rows and part.constraint.kind == "simplex" and len(part.shape) == 1 and part.item is None
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.model.space import NAMED, Space
+from hrem_core.model.space import Space, as_lists
 from hrem_core.running.result import Result
 
 RUN = np.dtype(
@@ -47,15 +47,12 @@ class Fit(NamedTuple):
 
     @classmethod
     def of(cls, run: int, result: Result, space: Space) -> "Fit":
-        faces = []
-        for name, constraint in space.constraints.items():
-            if constraint.name not in NAMED and name not in space.fixed:
-                value, low, high = result.params[name], constraint.low, constraint.high
-                is_on = (low < high) & (
-                    np.isclose(value, low, 1e-6, 1e-300) | np.isclose(value, high, 1e-6, 1e-300)
-                )
-                faces += [name + (str(at) if at else "") for at in np.argwhere(is_on).tolist()]
-        return cls(run, result.value, {n: v.tolist() for n, v in result.params.items()}, faces)
+        is_chosen = np.zeros(space.size, bool)
+        for part in space.parts:
+            is_chosen[part.where] = part.constraint.is_pair
+        is_on = np.isclose(result.w, [space.lower, space.upper], 1e-6, 1e-300).any(axis=0)
+        faces = np.flatnonzero(is_on & is_chosen & ~space.held & (space.lower < space.upper))
+        return cls(run, result.value, as_lists(result.params), list(map(space.entry_name, faces)))
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from hrem_core.cost import count_numbers
-from hrem_core.errors import InputError, describe_error, refuse_if_not_their_fault
+from hrem_core.errors import InputError
+from hrem_core.model.data import count_numbers
 from hrem_core.model.door import is_built_in
+from hrem_core.model.packed import PackedModel
 from simulations.algorithms.signatures import form_of
 from simulations.storage.provenance import digest_of, file_digest
 from simulations.study.user_code import LOADING_TIMEOUT, UserCode, objective_at, packed_model
@@ -18,9 +19,6 @@ from verification.isolation.child import Children, Died
 from verification.isolation.loading import is_path, split_reference
 from verification.isolation.shipping import pack, stable_digest, users_modules, with_lazy_imports
 from verification.isolation.source import Source
-
-if TYPE_CHECKING:
-    from hrem_core.model.packed import PackedModel
 
 # What a pass of a user's model costs, counted and never timed, so that default sizes repeat.
 CALL_SECONDS, REMOTE_SECONDS = 7.3e-5, 3.6e-4  # in Python, and on top of that in another program
@@ -85,7 +83,7 @@ def inspect(
 def look_at_model(code: UserCode, portable: bool) -> Inspection:
     """This is the one call of its `dataset()` in a study."""
     found, source = code.load(), code.source
-    model = _packed(found, source.reference)
+    model = packed_model(found)
     if not is_built_in(found):
         modules = users_modules() if portable else {}
         data = pack(model.data, f"the data of {source.reference}", by_value=modules.values())
@@ -117,33 +115,18 @@ def _pinned(code: UserCode, portable: bool, behaviour: str = "") -> UserCode:
     return replace(code, source=source, files=files, digest=digest)
 
 
-def _packed(found: Any, reference: str) -> "PackedModel":
-    try:
-        return packed_model(found)
-    except InputError:
-        raise
-    except Exception as error:
-        refuse_if_not_their_fault(error)
-        raise InputError(f"{reference} raised {describe_error(error)}") from None
-
-
-def _behaviour(model: "PackedModel") -> str:
+def _behaviour(model: PackedModel) -> str:
     """The objective along a few descents. It changes with the data, wherever those come from."""
     rng = np.random.default_rng(0)
     starts = [model.draw(rng) for _ in range(2)]
-    try:
-        with np.errstate(all="ignore"):
-            # Rounded, since threaded sums may differ in their last digits.
-            return " ".join(
-                f"{model.kernels.objective(w):.12g}" for w0 in starts for w in model.walk(w0)
-            )
-    except Exception as error:  # the runs will report it
-        refuse_if_not_their_fault(error)
-        return type(error).__name__
+    with np.errstate(all="ignore"):
+        values = [model.kernels.objective(w) for w0 in starts for w in model.walk(w0)]
+    # Rounded, since threaded sums may differ in their last digits.
+    return " ".join(f"{value:.12g}" for value in values)
 
 
-def _traits(found: Any, model: "PackedModel", source: Source) -> Traits:
-    if is_built_in(found) and not model.is_vector:
+def _traits(found: Any, model: PackedModel, source: Source) -> Traits:
+    if is_built_in(found) and not model.space.is_box:
         return built_in_traits(found)
     size, seconds = model.space.size, 0.0
     if not model.is_compiled:
@@ -151,7 +134,7 @@ def _traits(found: Any, model: "PackedModel", source: Source) -> Traits:
         seconds += NUMBER_SECONDS * count_numbers(model.data) * min(size, MOST_PARAMETERS)
     offers = {
         "gradient": "gradient" in model.functions,
-        "vector": model.is_vector,
+        "vector": model.space.is_box,
         **dict.fromkeys(("perceptron", "compiled"), model.is_compiled),
     }
     offered = frozenset(filter(offers.get, offers))

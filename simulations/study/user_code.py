@@ -4,19 +4,18 @@ import math
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.errors import InputError, refuse_if_not_their_fault
-from hrem_core.model.door import Data, is_built_in
+from hrem_core.errors import InputError
+from hrem_core.model.data import Data
+from hrem_core.model.door import is_built_in, pack_model
+from hrem_core.model.packed import PackedModel
 from simulations.storage.provenance import file_digest
 from verification.isolation.models import read_model
 from verification.isolation.source import Source
-
-if TYPE_CHECKING:
-    from hrem_core.model.packed import PackedModel
 
 LOADING_TIMEOUT = 60.0
 AGREEMENT = 1e-6  # single precision on another processor differs by less, and other data by more
@@ -42,7 +41,7 @@ class UserCode:
             _loaded[self.digest] = self.source.load()
         return _loaded[self.digest]
 
-    def model(self) -> "PackedModel":
+    def model(self) -> PackedModel:
         """The model on the study's data, if it is the one that was inspected."""
         model = packed_model(self.load(), self.source.dataset())
         assert self.probe
@@ -60,9 +59,7 @@ class UserCode:
 _loaded: dict[str, Any] = {}
 
 
-def packed_model(loaded: Any, data: Data | None = None) -> "PackedModel":
-    from hrem_core.model.packed import pack_model  # the parent process does without the compiler
-
+def packed_model(loaded: Any, data: Data | None = None) -> PackedModel:
     return pack_model(loaded if is_built_in(loaded) else read_model(loaded, data))
 
 
@@ -72,12 +69,7 @@ def seed_globals(seed: int) -> None:
     random.seed(seed)
 
 
-def objective_at(model: "PackedModel", w: Array) -> float:
-    """NaN if it raises, which is for the runs to report."""
+def objective_at(model: PackedModel, w: Array) -> float:
     seed_globals(0)
-    try:
-        with np.errstate(all="ignore"):
-            return model.kernels.objective(w)
-    except Exception as error:
-        refuse_if_not_their_fault(error)
-        return math.nan
+    with np.errstate(all="ignore"):
+        return model.kernels.objective(w)

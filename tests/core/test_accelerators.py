@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from hrem_core import GaussianMixture, PoissonMixture, run_anderson, run_em, run_squarem
-from hrem_core.model.space import broken_constraint
+from hrem_core import PoissonMixture, run_anderson, run_em, run_squarem
+from hrem_core.model.door import pack_model
 
 DAYS = [162, 267, 271, 185, 111, 61, 27, 8, 3, 1]  # with 0 to 9 deaths (Hasselblad, 1969)
 R_SQUAREM = 82.49  # its mean number of EM steps from the same starts, with tol = 1e-8
@@ -36,10 +36,10 @@ def test_a_slow_em_is_accelerated_whatever_the_units(plain, run):
 @each
 def test_no_point_that_is_evaluated_breaks_a_constraint(my_em, run):
     objective, complaints = my_em.objective, set()
-    constraints = GaussianMixture(np.arange(9.0), 3, "spherical").packed.space.constraints
+    space = pack_model(my_em).space
 
     def watched(params, data):
-        complaints.add(broken_constraint(params, constraints, 1e-8))
+        complaints.add(space.complaint(space.pack(params)))
         return objective(params, data)
 
     my_em.objective = watched

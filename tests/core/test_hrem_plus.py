@@ -7,7 +7,7 @@ from scipy.stats import kstest
 
 from hrem_core import Perceptron, Phase, run_em, run_em_restarts, run_hrem_plus
 from hrem_core.methods import scoring
-from hrem_core.model.packed import pack_model
+from hrem_core.model.door import pack_model
 from simulations.problems.catalogue import PERCEPTRONS
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hrem_core import Perceptron, Phase, run_em, run_hrem, run_solis_wets
-from hrem_core.model.packed import pack_model
+from hrem_core.model.door import pack_model
 from hrem_core.paper import solis_wets
 from hrem_core.running.problem import Problem
 from simulations.problems.catalogue import PERCEPTRONS

@@ -29,9 +29,9 @@ def test_a_failure_is_shrunk():
     assert (verdict["status"], verdict["case"], verdict["expected"]) == ("failed", 17, "less")
 
 
-def test_shrinking_stops_when_its_time_is_up():
+def test_shrinking_stops_when_its_tries_are_spent():
     tried = []
-    hunt(raising(Violation("large"), lambda n: tried.append(n) or n >= 17), shrink_seconds=0)
+    hunt(raising(Violation("large"), lambda n: tried.append(n) or n >= 17), shrinks=0)
     assert sum(n >= 17 for n in tried) == 1
 
 

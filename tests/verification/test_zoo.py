@@ -22,7 +22,7 @@ def verdicts(specimen, folder, ids, effort):
     worker.load(Source(str(specimen.write(EXAMPLE, folder))))
     judged = worker._judged
     for info in (INFOS[name] for name in ids if INFOS[name].needs in judged):
-        check = replace(resolve_name(info.home), shrink_seconds=0)
+        check = replace(resolve_name(info.home), shrinks=0)
         yield info.id, Trial(check, judged[info.needs], lambda **_: None).search({}, "0", effort)
 
 

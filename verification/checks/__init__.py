@@ -57,18 +57,20 @@ _CHECKS: list[tuple[str, str, Level, str, str]] = [
      "At most 2h + 3 iterations are em steps, with h = floor((K(W0) - K*) / epsilon)."),
 ]
 _MODEL_CHECKS: list[tuple[str, Level, str]] = [
-    ("monotone", "premise", "The objective, with the penalty if there is one, never rises."),
-    ("valid", "premise", "Parameters stay finite, and keep their constraints and their shapes."),
+    ("valid", "premise",
+     "Parameters stay finite, and keep their constraints, their shapes and their fixed entries."),
     ("repeatable", "premise", "The same input gives the same output."),
     ("updates", "premise",
-     "The step updates every parameter that is not fixed, and the objective depends on them."),
-    ("settled", "premise", "The iteration settles only where no small feasible move is downhill."),
+     "The step updates every entry that is not fixed, and the objective depends on them."),
+    ("monotone", "premise", "The objective, with the penalty if there is one, never rises."),
+    ("settled", "premise", "The iteration ends only where no small feasible move is downhill."),
     ("stable", "premise", "The iteration does not, as a rule, end on saddle points."),
     ("recovery", "premise",
      "On simulated data, the objective does not prefer other parameters to the true ones."),
     ("fit", "premise",
      "The fitting loop reports the objective at its result, which is no worse than its start."),
-    ("textbook", "paper", "The objective and the step are those of textbook EM."),
+    ("textbook", "paper",
+     "The step is m_step of posterior, and textbook EM where the family is known."),
 ]
 # fmt: on
 

@@ -1,18 +1,14 @@
 """The shape of a check: where its cases come from, and how one case is judged."""
 
-import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from hypothesis.strategies import SearchStrategy
 
-from hrem_core.errors import refuse_if_not_their_fault
-
-_OURS = Path(__file__).parents[1]
+from hrem_core.errors import describe_raised, refuse_if_not_their_fault
 
 
 class CheckExit(BaseException):
@@ -26,9 +22,16 @@ class CheckExit(BaseException):
 class Violation(CheckExit):
     """The property does not hold on this case."""
 
-    def __init__(self, message: str, expected: object = "", actual: object = "") -> None:
+    def __init__(
+        self,
+        message: str,
+        expected: object = "",
+        actual: object = "",
+        diagnose: Callable[[], str] | None = None,
+    ) -> None:
+        """`diagnose` adds to the message. It may be costly, so only the case shown gets it."""
         super().__init__(message)
-        self.expected, self.actual = _text(expected), _text(actual)
+        self.expected, self.actual, self.diagnose = _text(expected), _text(actual), diagnose
 
 
 class NotJudged(CheckExit):
@@ -47,6 +50,14 @@ class Skipped(CheckExit):
     """The whole check does not apply to this implementation."""
 
 
+class Seen(NamedTuple):
+    """What a judge saw in a case that held. A pass shows the remark of the highest rank."""
+
+    remark: str = ""
+    rank: int = 0
+    examples: int = 1  # if one case holds many
+
+
 @dataclass(frozen=True)
 class Check:
     """Each function takes the loaded implementation first.
@@ -55,8 +66,7 @@ class Check:
     the whole run with that one message.
     """
 
-    # It may return how many examples it judged, if one case holds many.
-    judge: Callable[[Any, Any], int | None]
+    judge: Callable[[Any, Any], Seen | None]
     # Raises ValueError, TypeError or LookupError if a case read from a file cannot be judged.
     validate: Callable[[Any, Any], object]
     cases: Callable[[Any], SearchStrategy[Any] | None] | None = None
@@ -68,7 +78,7 @@ class Check:
     enough: float = 0.5  # with a smaller share of its cases judged, the check is inconclusive
     # Whether a check that has tried this many cases has used up its calls, at this effort.
     is_spent: Callable[[Any, int, float], bool] = lambda implementation, tried, effort: False
-    shrink_seconds: float = 1.5  # of CPU time, at the default profile
+    shrinks: int = 60  # smaller cases that may be tried after a failure, at the default profile
 
 
 @contextmanager
@@ -80,18 +90,11 @@ def blaming(name: str) -> Iterator[None]:
         raise
     except BaseException as error:
         refuse_if_not_their_fault(error)
-        stack = traceback.extract_tb(error.__traceback__)
-        frames = [f for f in stack if "hrem_core" not in Path(f.filename).parts]
-        theirs = [f for f in frames if not Path(f.filename).is_relative_to(_OURS)]
-        # The last line of their own file says more than one deep inside a library.
-        lines = [f for f in theirs if f.filename == theirs[0].filename]
-        place = f" ({Path(lines[-1].filename).name}, line {lines[-1].lineno})" if lines else ""
-        cause = traceback.format_exception_only(error)[-1].strip()[:500]
-        cause = cause.replace("verification.isolation.remote.ProgramError", "an error")
-        if isinstance(error, SystemExit):
-            cause = f"SystemExit: it called sys.exit({error.code!r:.100})"
-        raise Violation(f"{name} raised {cause}{place}", "a result", cause) from error
+        message = describe_raised(name, error)
+        raise Violation(message, "a result", message.removeprefix(f"{name} raised ")) from error
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} = {_text(part)}" for name, part in value.items())[:2000]
     return str(value.tolist() if hasattr(value, "tolist") else value)[:2000]

@@ -9,69 +9,61 @@ from difflib import SequenceMatcher
 from types import ModuleType
 from typing import Any
 
-from hrem_core.contract import FUNCTIONS
+import numpy as np
+
+from hrem_core import contract
 from hrem_core.errors import InputError
-from hrem_core.model.door import ALWAYS, SETTINGS, WITH_CONSTRAINTS, Model, is_model
+from hrem_core.model.door import FUNCTIONS, SETTINGS, VECTOR, is_model
 from verification.isolation.loading import split_reference
-from verification.isolation.models import read_model
 from verification.isolation.source import Source
 from verification.verdict import Inventory
 
-_HELPERS = (
-    "e_step",
-    "estep",
-    "m_step",
-    "mstep",
-)  # usual names, which are near "em_step" and "step"
+_HELPERS = ("estep", "mstep")  # usual names, which are near "em_step" and "step"
+_MODEL_NAMES = (*FUNCTIONS, *SETTINGS)
+_UNUSUAL = ("cases", "feasible", "collapse_errors", "slack", "stochastic", "nonnegative")
 
 
-def take_inventory(source: Source) -> tuple[Inventory, Model | None, dict[str, Callable[..., Any]]]:
-    """Load the source. Returns the names for the output, its model, and its candidate functions."""
-    loaded = source.load()
+def take_inventory(loaded: Any, source: Source) -> tuple[Inventory, dict[str, Callable[..., Any]]]:
+    """The names for the output, and the functions of a candidate."""
     functions = _candidate_functions(loaded, source)
-    parts = [name for name in (*ALWAYS, *SETTINGS[:2], "lower") if hasattr(loaded, name)]
-    has_model = is_model(loaded) or (bool(parts) and not functions)
-    wanted: list[str] = [*FUNCTIONS] if functions or not has_model else []
-    if (has_model or not functions) and not hasattr(loaded, "lower"):
-        wanted += [
-            *ALWAYS,
-            *SETTINGS,
-            *(WITH_CONSTRAINTS if hasattr(loaded, "constraints") else ()),
-        ]
+    parts = ("step", "objective", "constraints", "cases", "lower")
+    has_model = is_model(loaded) or (not functions and any(hasattr(loaded, n) for n in parts))
+    is_vector = has_model and hasattr(loaded, "lower")
+    wanted: list[str] = [*contract.FUNCTIONS] if functions or not has_model else []
+    if (has_model or not functions) and not is_vector:
+        wanted += _MODEL_NAMES
     _refuse_near_misses(loaded, [name for name in wanted if not hasattr(loaded, name)], source)
     if not functions and not has_model:
         raise InputError(
             f"{source.reference} defines nothing to check: expected a model (constraints, step, "
-            f"objective, start and dataset), or any of the functions {', '.join(FUNCTIONS)}"
+            f"objective, start and dataset), or any of {', '.join(contract.FUNCTIONS)}"
         )
-    model = read_model(loaded) if has_model else None
-    found = [*(model.found if model else ()), *functions]
-    found = [name for name in found if name in getattr(loaded, "offered", found)]
-    absent = [name for name in wanted if name not in found and name != "collapse_errors"]
-    if model and model.constraints:
-        found = [name for name in found if name in getattr(loaded, "offered", found)]
-    absent = [name for name in absent if name not in ("cases", "feasible")]
-    needs = [*functions, *(["step"] if model else [])]
-    return Inventory(source.reference, found, absent, needs), model, functions
+    own = (*VECTOR, "start", "gradient", "degenerate") if is_vector else _MODEL_NAMES
+    defined = [name for name in own if has_model and getattr(loaded, name, None) is not None]
+    found = [name for name in (*defined, *functions) if name in getattr(loaded, "offered", [name])]
+    absent = [name for name in wanted if name not in (*found, *_UNUSUAL)]
+    needs = [*functions, "step"] if has_model else [*functions]
+    return Inventory(source.reference, found, absent, needs), functions
 
 
 def _candidate_functions(loaded: Any, source: Source) -> dict[str, Callable[..., Any]]:
-    functions: dict[str, Any] = {name: getattr(loaded, name, None) for name in FUNCTIONS}
+    functions: dict[str, Any] = {name: getattr(loaded, name, None) for name in contract.FUNCTIONS}
     attribute = split_reference(source.reference)[1].rpartition(".")[2]
     if attribute in functions and callable(loaded):
         functions[attribute] = loaded
     functions = {name: function for name, function in functions.items() if callable(function)}
     if is_model(loaded):  # a model may have helpers with these two names
         for name in {"kl", "em_step"}.intersection(functions):
-            if not _takes_weights_and_problem(functions[name]):
+            if not _takes_a_perceptron(functions[name]):
                 del functions[name]
     return functions
 
 
-def _takes_weights_and_problem(function: Any) -> bool:
-    with suppress(TypeError, ValueError):
-        first, second = inspect.signature(function).parameters
-        return second.startswith("prob") or (first == "w" and second not in ("data", "x"))
+def _takes_a_perceptron(function: Callable[..., Any]) -> bool:
+    """Any two arguments look alike in a signature, so the function is tried."""
+    problem = contract.PerceptronData(np.eye(2, 1), np.full(2, 0.5), np.full(2, 0.5), 1, 10.0)
+    with suppress(Exception):
+        return np.shape(function(np.ones(4), problem)) in ((), (4,))
     return False
 
 
@@ -86,7 +78,7 @@ def _refuse_near_misses(loaded: Any, missing: list[str], source: Source) -> None
 
 
 def _near_misses(loaded: Any, missing: list[str]) -> Iterator[tuple[str, str]]:
-    known = {*FUNCTIONS, *ALWAYS, *SETTINGS, *WITH_CONSTRAINTS}
+    known = {*contract.FUNCTIONS, *_MODEL_NAMES}
     used = _names_used(loaded)
     for given in getattr(loaded, "offered", None) or dir(loaded):
         if given.startswith("_") or given in known or given in used:
@@ -94,7 +86,7 @@ def _near_misses(loaded: Any, missing: list[str]) -> Iterator[tuple[str, str]]:
         value = inspect.getattr_static(loaded, given, print)
         for meant in missing:
             is_setting = meant in SETTINGS and meant != "cases"
-            if isinstance(value, ModuleType) or not (callable(value) or is_setting):
+            if isinstance(value, ModuleType) or callable(value) == is_setting:
                 continue
             a, b = (re.sub("_", "", name.lower()) for name in (given, meant))
             is_typo = (

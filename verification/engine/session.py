@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -17,26 +19,31 @@ QUIET_SECONDS = 8.0  # after this long without news, a check says how far it has
 OURS = "hrem_core.reference"
 
 
+def _say_nothing(message: str) -> None:
+    pass
+
+
 class Session:
     """Runs checks, from any number of threads. A child that dies is replaced."""
 
     inventory: Inventory
 
     def __init__(
-        self, source: Source, timeout: float, notify: Callable[[str], object] = len
+        self, source: Source, timeout: float, notify: Callable[[str], object] | None = None
     ) -> None:
         if not timeout > 0:
             raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
-        self._source, self._timeout, self._notify = source, timeout, notify
+        self._source, self._timeout, self._notify = source, timeout, notify or _say_nothing
         self._children = Children(
-            cache(lambda: notify("Compiling what these checks need. This is done once."))
+            cache(lambda: self._notify("Compiling what these checks need. This is done once."))
         )
         self._hung: set[str] = set()
 
     def __enter__(self) -> Self:
         try:
-            with self._children.borrowed() as child:
-                self._prepare(child)
+            # If a step hangs or crashes already, the checks will meet that again and report it.
+            with suppress(Died), self._children.borrowed() as child:
+                self._prepare(child, "step")
         except BaseException:
             self._children.close()
             raise
@@ -63,7 +70,7 @@ class Session:
 
         try:
             with self._children.borrowed() as child:
-                self._prepare(child)
+                self._prepare(child, info.needs)
                 limit = OUTPUT_LIMIT * max(1.0, request.get("effort", 1.0))
                 fields = child.call(
                     worker.run_check,
@@ -80,20 +87,24 @@ class Session:
                 raise InputError(
                     f"hrem itself failed, so there is no verdict: it {death}"
                 ) from None
-            if not fields:
+            if not fields and info.needs != "step":
                 raise InputError(f"{self._source.reference} {death}, before any case") from None
             fields |= {"status": "failed", "message": f"{info.needs} {death}"}
             fields |= {"expected": "a result", "actual": f"it {death}"}
         seconds = time.monotonic() - began
         return Verdict(info.id, info.level, info.statement, seconds=seconds, **fields)
 
-    def _prepare(self, child: Child) -> None:
+    def _prepare(self, child: Child, needs: str) -> None:
+        limits: dict[str, Any] = {
+            "timeout": max(self._timeout, LOAD_SECONDS),
+            "output_limit": OUTPUT_LIMIT,
+        }
         if not child.prepared:
-            timeout = max(self._timeout, LOAD_SECONDS)
             try:
-                self.inventory = child.call(
-                    worker.load, self._source, timeout=timeout, output_limit=OUTPUT_LIMIT
-                )
+                inventory = child.call(worker.load, self._source, **limits)
             except Died as death:
                 raise InputError(f"cannot load {self._source.reference}: it {death}") from None
-            child.prepared = True
+            self.inventory, child.prepared = getattr(self, "inventory", inventory), "loaded"
+        if child.prepared == "loaded" and needs == "step" and needs in self.inventory.needs:
+            guesses = child.call(worker.open_model, self._source, **limits)
+            self.inventory, child.prepared = replace(self.inventory, guesses=guesses), "opened"

@@ -1,9 +1,9 @@
 """Looking for a case that violates one check. This runs in the child process."""
 
-import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from random import Random
 from typing import Any
 
@@ -13,8 +13,17 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import Flaky, Unsatisfiable
 
 from hrem_core.errors import InputError
+from hrem_core.model.faults import Excused, Fault
 from verification.engine import exact_json
-from verification.engine.check import Check, Excluded, NotJudged, Skipped, Undecided, Violation
+from verification.engine.check import (
+    Check,
+    Excluded,
+    NotJudged,
+    Seen,
+    Skipped,
+    Undecided,
+    Violation,
+)
 
 
 class _Failed(Exception):
@@ -25,11 +34,6 @@ class _Stop(BaseException):
     """Leaves Hypothesis at once."""
 
 
-def _clocks() -> tuple[float, float]:
-    """CPU time, and a slowed wall clock for work that is done in another process."""
-    return time.process_time(), time.monotonic() / 4
-
-
 class Trial:
     """One check's run on one implementation."""
 
@@ -37,7 +41,9 @@ class Trial:
         self.check, self.implementation, self.announce = check, implementation, announce
         self.judged = 0
         self.not_judged: Counter[str] = Counter()
-        self.failure: dict[str, Any] | None = None  # the last one recorded is the smallest
+        self.failure: tuple[Violation, Any] | None = None  # with its case; the last is smallest
+        self.seen = Seen()
+        self.origin = ""  # of the failing case, if it was a saved one
         self.notes: list[str] = []
         self.doubt = ""
         self.effort = 1.0
@@ -60,16 +66,22 @@ class Trial:
                 return {"status": "skipped", "message": str(reason)}
         counts = {"examples": self.judged, "not_judged": dict(self.not_judged)}
         if self.failure:
-            return {"status": "failed", **counts, **self.failure}
+            return {"status": "failed", **counts, **self._explained(*self.failure)}
         if self.doubt:
             return {"status": "inconclusive", **counts, "message": self.doubt}
         tried = self.judged + self.not_judged.total()
         reasons = [f"{count} not judged: {why}" for why, count in self.not_judged.most_common()]
-        message = "; ".join(reasons + self.notes)
+        message = "; ".join(filter(None, [self.seen.remark, *reasons, *self.notes]))
         if self.judged and self.judged >= self.check.enough * tried:
             return {"status": "passed", **counts, "message": message}
         message = f"only {self.judged} of {tried} cases could be judged; {message}".rstrip("; ")
         return {"status": "inconclusive", **counts, "message": message}
+
+    def _explained(self, violation: Violation, case: Any) -> dict[str, Any]:
+        with np.errstate(all="ignore"):
+            sentences = [str(violation), violation.diagnose and violation.diagnose(), self.origin]
+        found = {"message": " ".join(filter(None, sentences)), "case": case}
+        return found | {"expected": violation.expected, "actual": violation.actual}
 
     def _try_all(self, saved: dict[str, Any], random: Random, effort: float) -> None:
         for path, encoded in saved.items():
@@ -79,7 +91,7 @@ class Trial:
                 self.notes.append(f"{path} was left out: {error}")
             finally:
                 if self.failure:
-                    self.failure["message"] += f" (the saved case {path})"
+                    self.origin = f"(the saved case {path})"
         self._try_listed(self.check.planned, random, effort)
         if self.check.cases and (cases := self.check.cases(self.implementation)) is not None:
             self._try_drawn(cases, random, effort)
@@ -105,7 +117,7 @@ class Trial:
         self._try(encoded)
 
     def _try_drawn(self, cases: Any, random: Random, effort: float) -> None:
-        deadlines = [float("inf")] * 2
+        shrinks = count()
         escaped: list[Exception] = []
 
         @hypothesis.seed(random.getrandbits(64))
@@ -123,17 +135,12 @@ class Trial:
         )
         @hypothesis.given(cases)
         def holds(case: Any) -> None:
-            began = _clocks()
-            is_late = any(now > deadline for now, deadline in zip(began, deadlines, strict=True))
-            if is_late or self._is_spent():
+            if self._is_spent() or (self.failure and next(shrinks) >= self.check.shrinks * effort):
                 raise _Stop
             encoded = exact_json.encode(case)
             try:
                 self._try(encoded)
             except _Failed:
-                deadlines[:] = min(
-                    deadlines, [t + self.check.shrink_seconds * effort for t in began]
-                )
                 raise
             except Exception as error:  # not the candidate's, so nothing to shrink
                 escaped.append(error)
@@ -156,18 +163,22 @@ class Trial:
         counting = self.failure is None
         self.announce(case=encoded, examples=self.judged + counting)
         try:
-            examples = self.check.judge(self.implementation, exact_json.decode(encoded))
+            seen = self.check.judge(self.implementation, exact_json.decode(encoded))
         except Excluded:
             return
         except Undecided as doubt:
             self.doubt = self.doubt or str(doubt)
             return
-        except NotJudged as reason:
+        except (NotJudged, Excused) as reason:
             if counting:
                 self.not_judged[str(reason)] += 1
             return
-        except Violation as violation:
+        except (Violation, Fault) as found:
             self.judged += counting
-            self.failure = {"message": str(violation), "case": encoded, **vars(violation)}
+            if isinstance(found, Fault):
+                found = Violation(str(found), found.expected, found.actual)
+            self.failure = found, encoded
             raise _Failed from None
-        self.judged += counting * (examples or 1)
+        self.judged += counting * (seen or Seen()).examples
+        if seen and seen.rank >= self.seen.rank:
+            self.seen = seen

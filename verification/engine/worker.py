@@ -6,16 +6,19 @@ from typing import Any
 from hrem_core.support.heartbeat import HEARTBEAT
 from verification.engine.inventory import take_inventory
 from verification.engine.trial import Trial
+from verification.isolation.models import read_model
 from verification.isolation.serve import note
 from verification.isolation.source import Source
 from verification.registry import CHECKS
 from verification.verdict import CheckInfo, Inventory
 
 _judged: dict[str, Any] = {}  # for each function that is defined, what its checks are given
+_loaded: Any
 
 
 def load(source: Source) -> Inventory:
-    inventory, model, functions = take_inventory(source)
+    global _loaded
+    inventory, functions = take_inventory(_loaded := source.load(), source)
     # Hypothesis takes constants from loaded modules: load all now, so that order cannot matter.
     for info in CHECKS:
         if info.needs in inventory.needs:
@@ -30,9 +33,14 @@ def load(source: Source) -> Inventory:
             _judged[name] = resolve_name("verification.checks.search.recording:Search")(
                 name, function
             )
-    if model:
-        _judged["step"] = resolve_name("verification.checks.model.subject:Subject")(model)
     return inventory
+
+
+def open_model(source: Source) -> tuple[str, ...]:
+    """Read the loaded model, which may call its step. Returns what had to be guessed."""
+    model = read_model(_loaded, source.dataset())
+    _judged["step"] = resolve_name("verification.checks.model.subject:Subject")(model)
+    return model.guesses
 
 
 def run_check(info: CheckInfo, request: dict[str, Any]) -> dict[str, Any]:

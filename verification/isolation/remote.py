@@ -20,14 +20,13 @@ import psutil
 from hrem_core import contract
 from hrem_core.contract import Array, PerceptronData
 from hrem_core.errors import InputError, NotInstalled
-from hrem_core.model.door import ALWAYS, WITH_CONSTRAINTS
+from hrem_core.model.door import FUNCTIONS
 from verification.isolation import wire
 
 PROTOCOL = 1  # the calls for models add to it, and go only to programs that offer them
 MAX_LINE, MAX_MODEL_LINE = 1_000_000, 500_000_000  # bytes
 _KINDS = ("return", "yield", "objective", "em_step", "error", "collapsed", "missing")
 _R_MARK = b"\x1e"  # begins each reply of serve.R
-_ARGUMENTS = ALWAYS | WITH_CONSTRAINTS
 _SETTINGS = ("constraints", "cases", "slack", "likelihood", "stochastic")
 
 
@@ -99,7 +98,7 @@ class Remote:
         return list(self._ask(call="files")) if self._is_r else []
 
     def _add_model(self) -> None:
-        for name in _ARGUMENTS.keys() & self.offered:
+        for name in FUNCTIONS.keys() & self.offered:
             setattr(self, name, partial(self._call_model, name))
             self._limit, self.collapse_errors = MAX_MODEL_LINE, (ProgramCollapsed,)
         for name in _SETTINGS:
@@ -113,7 +112,7 @@ class Remote:
                 self.fixed = {n: mask for n, mask in masks.items() if mask is not False}
 
     def _call_model(self, name: str, *arguments: Any) -> Any:
-        names = _ARGUMENTS[name].replace(",", "").split()
+        names = FUNCTIONS[name].replace(",", "").split()
         if name == "step" and len(arguments) > len(names):  # a stochastic one
             names.append("rng")
         given = dict(zip(names, arguments, strict=True))

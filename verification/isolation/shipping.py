@@ -13,22 +13,14 @@ from typing import Any
 
 import cloudpickle
 
-from hrem_core.contract import FUNCTIONS
+from hrem_core import contract
 from hrem_core.errors import InputError, describe_error
-from hrem_core.model.door import ALWAYS, SETTINGS, VECTOR, WITH_CONSTRAINTS
+from hrem_core.model.door import FUNCTIONS, SETTINGS, VECTOR
 from verification.isolation.loading import imports_beside
 
 Modules = dict[str, ModuleType]
 _OURS = ("hrem_core", "simulations", "verification", "reports")
-_NAMES_READ = (
-    *FUNCTIONS,
-    *ALWAYS,
-    *WITH_CONSTRAINTS,
-    *SETTINGS,
-    *VECTOR,
-    "gradient",
-    "nonnegative",
-)
+_NAMES_READ = (*contract.FUNCTIONS, *FUNCTIONS, *SETTINGS, *VECTOR, "gradient")
 
 
 def pack(

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from hrem_core.errors import InputError
-from hrem_core.model.door import Data, is_model
+from hrem_core.model.data import Data
+from hrem_core.model.door import is_model
 from verification.isolation.loading import load, split_reference
 from verification.isolation.shipping import pack, unpack
 

@@ -3,13 +3,12 @@
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.model.space import NAMED, Constraint, broken_constraint
+from hrem_core.model.constraints import NAMED
 from verification.oracles.families import (
     covariance_matrices,
     is_categorical,
     responsibilities,
     row_weights,
-    textbook_step,
 )
 from verification.strategies.emissions import Arrays
 
@@ -34,13 +33,16 @@ def feasible(params: Arrays, data: Arrays) -> bool:
 
 def why_infeasible(params: Arrays) -> str:
     """The first constraint that is broken, or an empty string."""
-    return broken_constraint(params, constraints_of(params), SINGLE_ROUNDING)
+    for name, word in constraints_of(params).items():
+        if cause := NAMED[word].complaint(np.asarray(params[name]), SINGLE_ROUNDING):
+            return f"{name!r} {cause}"
+    return ""
 
 
-def constraints_of(params: Arrays) -> dict[str, Constraint]:
+def constraints_of(params: Arrays) -> dict[str, str]:
     """The constraints of a ready family's parameters."""
     words = _CONSTRAINTS | ({"probabilities": "simplex"} if is_categorical(params) else {})
-    return {name: NAMED[words.get(name, "real")] for name in params}
+    return {name: words.get(name, "real") for name in params}
 
 
 def degenerate(params: Arrays, data: Arrays) -> bool:
@@ -48,7 +50,7 @@ def degenerate(params: Arrays, data: Arrays) -> bool:
 
     A state with fewer than 1e-5 expected transitions out of it counts as empty.
     """
-    if is_narrow(params, data):
+    if _is_narrow(params, data):
         return True
     if "transitions" in params and (np.sum(params["transitions"], axis=-1) == 0).any():
         return True
@@ -63,21 +65,9 @@ def degenerate(params: Arrays, data: Arrays) -> bool:
     return bool(mass.sum(axis=0).min() < EMPTY_COMPONENT)
 
 
-def is_narrow(params: Arrays, data: Arrays) -> bool:
+def _is_narrow(params: Arrays, data: Arrays) -> bool:
     """Whether a variance, in some direction, is near zero beside the data's."""
     return "means" in params and _narrowest(covariance_matrices(params), data["x"]) < NARROW
-
-
-def is_collapsing(params: Arrays, data: Arrays) -> bool:
-    """Whether the exact step from here takes a variance near zero.
-
-    For counts and bits that is a rate of 0 or a probability of 0 or 1.
-    """
-    after = textbook_step(params, data)
-    if "means" in params:
-        return _narrowest(covariance_matrices(after), data["x"]) < 10 * NARROW
-    means = after["rates" if "rates" in params else "probabilities"]
-    return bool(means.min() < 1e-30 or ("rates" not in params and means.max() > 1 - 1e-7))
 
 
 def _masses(params: Arrays, data: Arrays) -> Array:

@@ -9,19 +9,21 @@ import numpy as np
 from hrem_core._jit.links import Link
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.model.door import Data
-from hrem_core.model.packed import Kernels, PackedModel
-from hrem_core.model.space import NAMED, Params, Space
+from hrem_core.model.constraints import NAMED
+from hrem_core.model.data import Data
+from hrem_core.model.packed import PackedModel
+from hrem_core.model.space import Params, Space
 from hrem_core.models.latent import markov_kernel, mixture_kernel
 from hrem_core.models.latent.emissions import Emission, Gaussian, draw_categories
 from hrem_core.models.latent.layout import lay_out
 from hrem_core.models.latent.starts import STARTS, starting_posterior
+from hrem_core.running.kernels import Kernels
 
 
 class BoundMixture(PackedModel):
     """`data` has `x`, and may have `sample_weight`."""
 
-    starts = STARTS
+    starts, likelihood = STARTS, True
 
     def __init__(self, emission: Emission, k: int, data: Data) -> None:
         self.emission, self.k, self.data, self.x = emission, k, data, np.asarray(data["x"])
@@ -74,7 +76,7 @@ class BoundMixture(PackedModel):
 
     @cached_property
     def _units(self) -> Array:
-        units = {name: np.ones(shape) for name, shape in self.space.shapes.items()}
+        units = self.named(np.ones(self.space.size))
         for name, unit in self.emission.units(self.x.std(axis=0) + 1e-300).items():
             units[name] *= unit
         return self.space.pack(units)

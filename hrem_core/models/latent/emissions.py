@@ -9,8 +9,8 @@ from scipy.special import gammaln
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.model.collapse import exceeds, is_needle
 from hrem_core.model.space import Params
+from hrem_core.models.latent.needles import exceeds, is_needle
 
 FULL, TIED, DIAG, SPHERICAL, POISSON, CATEGORICAL = range(6)  # what the compiled code branches on
 COVARIANCES = {"full": FULL, "tied": TIED, "diag": DIAG, "spherical": SPHERICAL}

@@ -14,10 +14,10 @@ from hrem_core._jit.state import state
 from hrem_core._jit.vectors import assign
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
-from hrem_core.model.packed import OBJECTIVE
 from hrem_core.models.latent import moments
 from hrem_core.models.latent.densities import IMPOSSIBLE, exponentiate, prepare, set_log_densities
 from hrem_core.models.latent.layout import CHUNK, Emissions
+from hrem_core.running.kernels import OBJECTIVE
 
 LARGEST = 1e290  # a backward value can overflow in a state that cannot be reached
 

@@ -10,7 +10,6 @@ from hrem_core._jit.state import state
 from hrem_core._jit.vectors import assign
 from hrem_core._jit.views import lanes
 from hrem_core.contract import Array
-from hrem_core.model.packed import OBJECTIVE, STEP
 from hrem_core.models.latent import moments
 from hrem_core.models.latent.densities import (
     IMPOSSIBLE,
@@ -20,6 +19,7 @@ from hrem_core.models.latent.densities import (
     set_log_densities,
 )
 from hrem_core.models.latent.layout import CHUNK, Emissions
+from hrem_core.running.kernels import OBJECTIVE, STEP
 
 POSTERIOR, M_STEP = 2, 3  # further jobs: a posterior is a vector of rows * components
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from hrem_core.model.door import Data
+from hrem_core.model.data import Data
 from hrem_core.model.space import Params
 from hrem_core.models.latent.bound import BoundChain, BoundMixture
 from hrem_core.models.latent.emissions import MOST_COMPONENTS, read_emission, require_enough_data

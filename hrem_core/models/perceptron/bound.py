@@ -8,17 +8,19 @@ from scipy.linalg import block_diag
 from hrem_core._jit.lanes import WIDTH, lane_array
 from hrem_core._jit.links import Link
 from hrem_core.contract import Array, PerceptronData
-from hrem_core.model.packed import BOX_STARTS, Kernels, PackedModel
-from hrem_core.model.space import Constraint, Space
+from hrem_core.model.constraints import Constraint
+from hrem_core.model.packed import BOX_STARTS, PackedModel
+from hrem_core.model.space import Space
 from hrem_core.models.perceptron import fisher, projections, slopes
 from hrem_core.models.perceptron.data import second_moments
 from hrem_core.models.perceptron.gram import CHUNK
 from hrem_core.models.perceptron.network import Network
 from hrem_core.models.perceptron.starts import Geometry
+from hrem_core.running.kernels import Kernels
 
 
 class BoundPerceptron(PackedModel):
-    nonnegative = is_vector = True
+    nonnegative = True
     starts = BOX_STARTS
 
     def __init__(self, data: PerceptronData, network: Network) -> None:

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from hrem_core._jit.lanes import lane_array
 from hrem_core.contract import Array, PerceptronData
 from hrem_core.errors import InputError, unknown_name
-from hrem_core.model.packed import OBJECTIVE, STEP
 from hrem_core.models.perceptron import forward, projections
 from hrem_core.models.perceptron.bound import BoundPerceptron
 from hrem_core.models.perceptron.data import (
@@ -19,6 +18,7 @@ from hrem_core.models.perceptron.data import (
     second_moments,
 )
 from hrem_core.models.perceptron.network import build_network, in_blocks
+from hrem_core.running.kernels import OBJECTIVE, STEP
 from hrem_core.support.arguments import finite_array, number, require_all
 
 

@@ -5,7 +5,6 @@ from hrem_core._jit.lanes import WIDTH
 from hrem_core._jit.vectors import assign
 from hrem_core._jit.views import lanes
 from hrem_core.contract import Array
-from hrem_core.model.packed import OBJECTIVE, STEP
 from hrem_core.models.perceptron.forward import (
     objective,
     set_marginals,
@@ -15,6 +14,7 @@ from hrem_core.models.perceptron.forward import (
 )
 from hrem_core.models.perceptron.logistic import add_gradient, fit
 from hrem_core.models.perceptron.network import Network
+from hrem_core.running.kernels import OBJECTIVE, STEP
 
 GRADIENT = 2  # a job beside the objective and the step
 

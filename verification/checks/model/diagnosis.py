@@ -1,124 +1,125 @@
-"""What the evidence says of a failure's cause.
+"""What the evidence says of a failure's cause. It is worked out once, for the case that is shown.
 
 Plain EM for the ready families does not depend on the data's units or origin, nor on whether every
 row appears twice. A step that does shows which kind of term it has.
 """
 
+import math
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from hrem_core.model.faults import Excused, Fault
+from hrem_core.model.iterate import Iterate
 from hrem_core.model.precision import DOUBLE
+from hrem_core.model.steps import differs
+from verification.checks.model.entries import listed
 from verification.checks.model.subject import Subject
-from verification.checks.model.trajectory import Iterate, Trajectory, distance, size
-from verification.engine.check import NotJudged, Violation
+from verification.checks.model.trajectory import Trajectory
 from verification.strategies.emissions import Arrays
 
-GAIN = 1e-7  # of 1 + |objective|: what a move must gain to count
 DIFFERENT = 1e-7  # relative; well above rounding in a sound step
 UNITS = {"x": 1, "means": 1, "variances": 2, "covariances": 2}  # powers of the data's unit
+TINY = 1e-6  # of the objective's magnitude: what an inner solver's usual tolerance can cost
+STEPS_TO_REST = 500
 
 
-def diagnose(trajectory: Trajectory, point: Iterate, after: Iterate | None = None) -> str:
-    """A sentence or two on why the step from this point does not serve the objective."""
+def diagnose(trajectory: Trajectory, point: Iterate, amount: float) -> str:
+    """A few sentences on why the step from this point misses the objective by this amount."""
     if _looks_reversed(trajectory):
         return (
             "Every step raises the objective, so its sign looks reversed: hrem minimises it, so "
             "return minus the log-likelihood."
         )
-    return (_culprit(trajectory, point, after) if after else "") + _cause(trajectory, point)
+    sentences = ["", _cause(trajectory, point)]
+    with suppress(Fault, Excused):
+        sentences[0] = _where(trajectory, point)
+    if amount < TINY * trajectory.model.magnitude(point.value):
+        slack = 10.0 ** math.ceil(math.log10(max(amount, trajectory.model.model.slack)) + 1)
+        sentences.append(
+            f"If the step has an inner solver, so little may be its tolerance: allow for that with "
+            f"`slack = {slack:g}`."
+        )
+    return " ".join(filter(None, sentences))
 
 
 def _looks_reversed(trajectory: Trajectory) -> bool:
     """Whether the steps from this and other starts all go uphill, as if it were a likelihood."""
-    subject, changes = trajectory.subject, []
-    for params, data in [(trajectory.start, trajectory.data), *subject.cases.samples[-8:]]:
-        with suppress(Violation, NotJudged):
-            values = [subject.value(params, data)]
-            for _ in range(4):
-                values.append(subject.value(params := subject.step(params, data), data))
-            changes.append(np.diff(values) / (1 + abs(values[0])))
-    firsts, all_steps = np.reshape(changes, (-1, 4))[:, 0], np.ravel(changes)
-    return bool(np.mean(firsts > 1e-4) > 0.8 and not (all_steps < -1e-9).any())
+    subject, firsts = trajectory.subject, []
+    for model in [trajectory.model, *(subject.caller(*pair) for pair in subject.samples[-8:])]:
+        values = [model.objective(w) for w in model.walk(model.example)]
+        changes = np.diff(values) / model.magnitude(values[0])
+        if (changes < -1e-9).any():
+            return False
+        firsts += changes[:1].tolist()
+    return bool(np.mean(np.array(firsts) > 1e-4) > 0.8)
 
 
-def least_gain(trajectory: Trajectory, point: Iterate) -> float:
-    """The least fall of the objective that is clearly more than rounding."""
-    share = max(GAIN, 300 * trajectory.subject.precision)
-    return share * (1 + abs(point.value)) + rounding_in_objective(trajectory, point)
+def _where(trajectory: Trajectory, point: Iterate) -> str:
+    """The entries with a slope where the step comes to rest.
 
-
-def _culprit(trajectory: Trajectory, before: Iterate, after: Iterate) -> str:
-    """The parameter whose update does the most harm: undoing it lowers the objective most."""
-    undone = {
-        name: trajectory.subject.value_or_nan(after.params | {name: value}, trajectory.data)
-        for name, value in before.params.items()
-    }
-    helpful = {name: value for name, value in undone.items() if value < after.value}
-    if len(undone) < 2 or not helpful:
+    If the E-step is right, only a wrong update leaves a slope there (Fisher's identity). Before
+    the step has come to rest every entry has one, so nothing is said.
+    """
+    model, space = trajectory.model, trajectory.space
+    for _ in range(STEPS_TO_REST):
+        before, point = point, trajectory.advance(point)
+        if not differs(model, before.w, point.w).any():
+            break
+    look = trajectory.look(point)
+    noise = max(model.allowed_rise(point.value), 1e3 * abs(point.value - before.value))
+    if not (is_sloping := look.gains > noise).any():
         return ""
-    return f"The update of {min(helpful, key=helpful.__getitem__)!r} does the most harm. "
+    entries = look.chart.entries[np.argsort(-look.gains)[: is_sloping.sum()]].tolist()
+    fact = f"Where the step comes to rest, the objective has a slope in {listed(space, entries)}."
+    keys = {space.part_at(entry).key for entry in entries}
+    is_elsewhere = [space.part_at(entry).key not in keys for entry in look.chart.entries]
+    is_clear = any(is_elsewhere) and look.gains[is_elsewhere].max() < 1e-4 * look.gains.max()
+    if len(keys) == 1 and is_clear:
+        return f"{fact} So the fault bears on {min(keys)!r} alone, in its update or in the E-step."
+    return fact
 
 
 def _cause(trajectory: Trajectory, point: Iterate) -> str:
-    subject = trajectory.subject
-    lacks = "`penalty` does not match" if "penalty" in subject.functions else "the objective lacks"
-    remedy = f"a prior or regulariser that {lacks}"
-    if subject.is_ready and subject.precision == DOUBLE:
-        with suppress(Violation, NotJudged):
-            return _by_symmetry(subject, point.params, trajectory.data, remedy)
+    subject, model = trajectory.subject, trajectory.model
+    if "penalty" in subject.functions:
+        return "Either the step is wrong, or it has a prior that `penalty` does not match."
+    remedy = "a prior or regulariser that the objective lacks"
+    if subject.model.is_ready_family and subject.precision == DOUBLE:
+        with suppress(Fault, Excused):
+            return _by_symmetry(subject, model.named(point.w), model.data, remedy)
     return f"Either the step is wrong, or it has {remedy}; these results cannot tell which."
 
 
-def rounding_in_objective(trajectory: Trajectory, point: Iterate) -> float:
-    """How far the objective moves when the data move by a few units in their last place.
-
-    No code can be asked for more, and far from the origin that exceeds the threshold
-    for a rise. It is scaled down from a larger move, so an objective that cancels gains nothing.
-    """
-    rng, last_places = np.random.default_rng(0), 8 * trajectory.subject.precision
-    move = max(1e-11, last_places)
-
-    def shaken(value: Any) -> Any:
-        if isinstance(value, list):
-            return [shaken(part) for part in value]
-        if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or not value.size:
-            return value
-        spread = np.ptp(value, axis=0)
-        is_far = (spread > 0) & ((10 * spread < np.abs(value).max(axis=0)) | (move > 1e-11))
-        return value * (1 + is_far * move * rng.standard_normal(value.shape))
-
-    changes = [0.0]
-    for _ in range(4):
-        with suppress(Violation, NotJudged):
-            data = {key: shaken(value) for key, value in trajectory.data.items()}
-            changes.append(abs(trajectory.subject.value(point.params, data) - point.value))
-    return float(max(filter(np.isfinite, changes)) * last_places / move)
-
-
 def _by_symmetry(subject: Subject, params: Arrays, data: Arrays, remedy: str) -> str:
-    if "penalty" in subject.functions:
-        return f"Either the step is wrong, or it has {remedy}."
+    def step(params: Arrays, data: Arrays) -> Arrays:
+        model = subject.caller(params, data)
+        return model.named(model.step(model.example))
+
+    def value(params: Arrays, data: Arrays) -> float:
+        model = subject.caller(params, data)
+        return model.value(model.example)
+
     if "means" in params:
         origin = data["x"].mean(axis=0)
         far = params, data
         params, data = _mapped(params, -origin), _mapped(data, -origin)
-        near = subject.step(params, data)
-        larger = subject.step(_mapped(params, factor=1024), _mapped(data, factor=1024))
+        near = step(params, data)
+        larger = step(_mapped(params, factor=1024), _mapped(data, factor=1024))
         if _differ(near, _mapped(larger, factor=1 / 1024), data):
             return (
                 "The step changes with the data's units, which plain EM does not: it likely has "
                 f"{remedy}. If that is meant, give it as `penalty`."
             )
-        noise = abs(subject.value(*far) - subject.value(params, data))
-        if noise > 1e-6 or _differ(near, _mapped(subject.step(*far), -origin), data):
+        noise = abs(value(*far) - value(params, data))
+        if noise > 1e-6 or _differ(near, _mapped(step(*far), -origin), data):
             return (
                 "The result changes when the same data are moved to the origin: likely "
                 "cancellation, as in E[x^2] - mean^2, unless a prior pulls the means to zero."
             )
     twice = {key: np.concatenate([value, value]) for key, value in data.items()}
-    if _differ(subject.step(params, data), subject.step(params, twice), data):
+    if _differ(step(params, data), step(params, twice), data):
         return (
             "The step changes when all the data are repeated, which plain EM does not: it has a "
             f"wrong count, or {remedy}."
@@ -139,5 +140,5 @@ def _mapped(arrays: Arrays, shift: Any = 0.0, factor: float = 1.0) -> Arrays:
 
 
 def _differ(first: Arrays, second: Arrays, data: Arrays) -> bool:
-    units = {key: size(data["x"] if key == "means" else value) for key, value in first.items()}
-    return not all(distance(first[key], second[key]) <= DIFFERENT * units[key] for key in first)
+    units = {key: np.abs(data["x"] if key == "means" else v).max() for key, v in first.items()}
+    return not all(np.allclose(first[key], second[key], 0, DIFFERENT * units[key]) for key in first)

@@ -1,32 +1,32 @@
 """The objective, with the penalty if there is one, never rises."""
 
-from hrem_core.model.precision import allowed_rise
-from verification.checks.model.diagnosis import diagnose, rounding_in_objective
+from functools import partial
+
+from hrem_core.model.iterate import Iterate
+from hrem_core.model.steps import has_risen
+from verification.checks.model.diagnosis import diagnose
 from verification.checks.model.drawing import check
-from verification.checks.model.trajectory import Iterate, Trajectory
-from verification.engine.check import Violation
+from verification.checks.model.trajectory import Trajectory
+from verification.engine.check import Skipped, Violation
 
 
 def judge(trajectory: Trajectory) -> None:
     """Walk far enough to come near a fixed point, where a small error outweighs the progress."""
+    if trajectory.model.model.stochastic:
+        raise Skipped("a stochastic step may go uphill; subject.settled judges where it wanders")
     for before, after in trajectory.steps(30):
-        if not has_risen(trajectory, before, after):
-            continue
-        cause = diagnose(trajectory, before, after)
-        message = f"step {after.steps} raised the objective by {after.value - before.value:.3g}."
-        raise Violation(f"{message} {cause}", f"at most {before.value}", after.value)
+        require_no_rise(trajectory, before, after, f"step {after.steps}")
 
 
-def has_risen(trajectory: Trajectory, before: Iterate, after: Iterate) -> bool:
-    """Whether the objective rose by more than rounding. After a collapse, raises `Collapsed`."""
-    rise, allowed = (
-        after.value - before.value,
-        allowed_rise(before.value, trajectory.subject.precision),
-    )
-    if rise <= allowed or rise <= allowed + rounding_in_objective(trajectory, before):
-        return False
-    trajectory.excuse_collapse(before.params, after.params)
-    return True
+def require_no_rise(trajectory: Trajectory, before: Iterate, after: Iterate, step: str) -> None:
+    if has_risen(trajectory.model, before, after):
+        rise = after.value - before.value
+        raise Violation(
+            f"{step} raised the objective by {rise:.3g}.",
+            f"at most {before.value}",
+            after.value,
+            partial(diagnose, trajectory, before, rise),
+        )
 
 
-CHECK = check(judge, examples=400, share=0.35)
+CHECK = check(judge, examples=400, share=0.3)

@@ -2,28 +2,41 @@
 
 import numpy as np
 
+from hrem_core.model.collapse import has_collapsed, is_strained
+from hrem_core.model.faults import Excused
 from verification.checks.model.drawing import check
-from verification.checks.model.trajectory import Trajectory, distance, size
+from verification.checks.model.trajectory import Trajectory
 from verification.engine.check import Violation
 
 # Threaded or vectorised sums may be taken in another order from one call to the next.
 LAST_DIGITS = 1e-13
+UNDECLARED = (
+    "it keeps state between calls, or draws random numbers. If it is meant to, set "
+    "`stochastic = True`, and draw them from the rng of step(params, data, rng)"
+)
+DECLARED = "it keeps state between calls, or draws random numbers that are not from its rng"
 
 
 def judge(trajectory: Trajectory) -> None:
     """Take each step again after the later ones, so that state kept between calls shows."""
-    subject, data = trajectory.subject, trajectory.data
-    digits = max(LAST_DIGITS, 16 * subject.precision)
-    cause = "it uses unseeded random numbers, or keeps state between calls"
-    for before, after in list(trajectory.steps(4)):
-        for key, again in subject.step(before.params, data).items():
-            first = after.params[key]
-            if not distance(first, again) <= digits * size(first):
-                trajectory.excuse_collapse(before.params, after.params)
-                message = f"step {after.steps} gave another {key!r} when it was repeated: {cause}"
-                raise Violation(message, first, again)
-        value = subject.value(before.params, data)
-        if not np.isclose(value, before.value, rtol=digits, atol=digits):
+    model = trajectory.model
+    digits = max(LAST_DIGITS, 16 * model.precision)
+    model.seed(0)
+    pairs = list(trajectory.steps(4))
+    model.seed(0)
+    for before, after in pairs:
+        again = model.step(before.w)
+        for part in trajectory.space.parts:
+            first, second = part.of(after.w), part.of(again)
+            if not np.allclose(second, first, 0, digits * np.abs(first).max(initial=0.0)):
+                if has_collapsed(model, before.w, after.w) or is_strained(model, after.w):
+                    raise Excused
+                what = f"step {after.steps} gave another {part.name!r} when it was repeated"
+                cause = DECLARED if model.model.stochastic else UNDECLARED
+                raise Violation(f"{what}: {cause}", first, second)
+        value = model.value(before.w)
+        if not abs(value - before.value) <= digits * model.magnitude(before.value):
+            cause = "it keeps state between calls, or draws random numbers"
             message = f"the objective gave another value on the same input: {cause}"
             raise Violation(message, before.value, value)
 

@@ -1,113 +1,165 @@
-"""The iteration settles only where no small feasible move is downhill.
+"""The iteration ends only where no feasible move is downhill.
 
-A sound step can rest on a saddle, and can crawl. So a move counts only if the objective falls in
-proportion to it, at a point that the step leaves unchanged to twelve digits.
+After a descent, settled or not, we look at every entry and go to a lower point. A sound step never
+goes uphill, from any point; a wrong one goes back towards its own fixed point. So every accusation
+has a witness, and none rests on how far the descent or our search had got. A step that refuses to
+go uphill is seen by resting on a slope.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
-from hrem_core.model.space import Params
-from verification.checks.model.diagnosis import diagnose, least_gain
+from hrem_core.model.chart import varied
+from hrem_core.model.collapse import has_collapsed, is_strained
+from hrem_core.model.faults import Collapsed, Excused, Fault
+from hrem_core.model.iterate import Iterate
+from hrem_core.model.look import Look
+from hrem_core.model.steps import has_risen
+from verification.checks.model.diagnosis import diagnose
 from verification.checks.model.drawing import check
-from verification.checks.model.moves import Move, feasible_moves
-from verification.checks.model.settling import is_nearly_settled, settle
-from verification.checks.model.slow import NEEDS_CONSTRAINTS, judge_slow
-from verification.checks.model.trajectory import Iterate, Trajectory, is_unchanged, shown
-from verification.engine.check import NotJudged, Undecided, Violation
+from verification.checks.model.entries import seen, sloping
+from verification.checks.model.monotone import require_no_rise
+from verification.checks.model.stochastic import judge_stochastic
+from verification.checks.model.trajectory import Trajectory
+from verification.engine.check import NotJudged, Seen, Undecided, Violation
 
-MOST_MOVES = 12  # of each array
-AMOUNTS = 10.0 ** -np.arange(3, 12)  # relative; a mean far from the origin needs the smallest
+MOST_TOGETHER = 30  # coordinates: the curvature of all pairs costs their square in calls
+ROUNDS = 3
+FAR_STARTS, FAR = 30, 2.0  # for each case; and their spread, as in `varied`
+NEEDS_CONSTRAINTS = (
+    "That is a fault, unless a constraint forbids the move. To settle it, declare `constraints`, "
+    "or define feasible(params, data)"
+)
 
 
-def judge(trajectory: Trajectory) -> None:
-    """Look once the objective has settled; before accusing, wait until the parameters have too."""
-    subject, point = trajectory.subject, trajectory.first()
-    for done in (is_nearly_settled, Trajectory.is_at_rest):
-        point, has_settled = settle(trajectory, point, done)
-        if not has_settled:
-            return judge_slow(trajectory, point)
-        if not (moves := _moves(trajectory, point.params)):
-            raise NotJudged("no feasible move was found")
-        least = least_gain(trajectory, point)
-        slopes = ((move, _downhill(trajectory, point, move.by, least)) for move in moves)
-        if not (found := next((pair for pair in slopes if pair[1]), None)):
-            return None
-    trajectory.excuse_collapse(point.params, point.params)
-    assert found and found[1]
-    move, (amount, value) = found[0], found[1]
-    old, new = (params[move.key][move.index] for params in (point.params, move.by(amount)))
+def judge(trajectory: Trajectory) -> Seen:
+    model = trajectory.model
+    if model.model.stochastic:
+        return judge_stochastic(trajectory, MOST_TOGETHER)
+    point, _ = trajectory.settle(trajectory.first(), partial(_descend, trajectory))
+    if has_collapsed(model, point.w, point.w):
+        raise Collapsed
+    if not (look := trajectory.look(point)).unit.size:
+        raise NotJudged("no feasible move was found")
+    is_small, least = len(look.curved) <= MOST_TOGETHER, trajectory.least_gain(point)
+    _require_no_rest_on_a_slope(trajectory, look, least)
+    if not _has_hidden_state(look):
+        last = look
+        for _ in range(ROUNDS if is_small else 1):
+            ends = [_follow(trajectory, low) for low in _lower_points(last, is_small, least / 30)]
+            if (
+                not ends
+                or (end := min(ends, key=lambda end: end.value)).value > last.point.value - least
+            ):
+                break
+            last = trajectory.look(end) if is_small else last
+        for start in _worst_starts(last) if is_small else ():
+            _follow(trajectory, start, steps=1)
+        if trajectory.subject.knows_feasible:
+            _try_far_starts(trajectory, point)
+    return seen(look, "moved one by one, and together" if is_small else "moved one by one")
+
+
+def _descend(trajectory: Trajectory, before: Iterate) -> Iterate:
+    after = trajectory.advance(before)
+    require_no_rise(trajectory, before, after, "on the way to its end, a step")
+    return after
+
+
+def _lower_points(look: Look, is_small: bool, least: float) -> Iterator[Iterate]:
+    """By the steepest entry alone, which others' progress cannot hide; and by all together."""
+    steepest = look.alone * (np.arange(len(look.alone)) == look.gains.argmax())
+    for move in (steepest, look.newton() if is_small else look.alone):
+        if (low := look.lowest_along(move)).value < look.point.value - least:
+            yield low
+
+
+def _worst_starts(look: Look) -> Iterator[Iterate]:
+    """Points in the direction that the step stretches most, as the curvature measures it.
+
+    They show a step that has the right fixed points, and overshoots from a few directions.
+    """
+    hessian, jacobian = look.hessian, look.jacobian
+    if hessian.size and np.isfinite(jacobian).all():
+        worst = look.widened(np.linalg.eigh(jacobian.T @ hessian @ jacobian - hessian)[1][:, -1])
+        for length in (10, -10, 100, -100, 1000, -1000):
+            w = look.at(look.inside(length * worst))
+            if np.isfinite(value := look.chart.value(w)):
+                yield Iterate(w, value)
+
+
+def _try_far_starts(trajectory: Trajectory, end: Iterate) -> None:
+    """A step with the right fixed points may still overshoot, from far away, across a bound."""
+    model, space = trajectory.model, trajectory.space
+    rng, after = np.random.default_rng(0), np.empty_like(end.w)
+    for _ in range(FAR_STARTS):
+        model.step_into(w := varied(model, end.w, model.example, rng, FAR), after)
+        # Rounding, and an underflow so far out, cannot carry a sound step this far across.
+        short = after + 1e-3 * (w - after)
+        if (is_across := (short < space.lower) | (short > space.upper)).any():
+            entry = int(is_across.argmax())
+            if not space.part_at(entry).constraint.is_guess:
+                raise Violation(
+                    f"from a start that we moved, the step takes {space.entry_name(entry)} across "
+                    f"its bound, to {after[entry]:.6g}; EM cannot do that from any start",
+                    f"feasible parameters, from {model.named(w)}",
+                    after[entry],
+                )
+
+
+def _follow(trajectory: Trajectory, start: Iterate, steps: int = 4) -> Iterate:
+    """Step from a point that we chose. A rise is a fault, and a breakdown is not."""
+    point, where = start, "from a point near where the iteration ends, the step"
+    with suppress(Fault, Excused):
+        for _ in range(steps):
+            before, point = point, trajectory.advance(point)
+            is_known = trajectory.subject.knows_feasible or before is not start
+            if is_known:
+                require_no_rise(trajectory, before, point, where)
+            elif has_risen(trajectory.model, before, point):
+                require_no_rise(trajectory, point, trajectory.advance(point), where)
+                rise = point.value - before.value
+                raise Undecided(f"{where} raised the objective by {rise:.3g}. {NEEDS_CONSTRAINTS}")
+    return point
+
+
+def _require_no_rest_on_a_slope(trajectory: Trajectory, look: Look, least: float) -> None:
+    model, point, entries = trajectory.model, look.point, look.chart.entries
+    moves = np.abs(trajectory.advance(point).w - point.w)[entries]
+    resting = sloping(look, least, among=moves <= 4 * model.precision * np.abs(point.w[entries]))
+    # Where a variance has all but vanished, sound steps become too short to be seen.
+    if not resting or is_strained(model, point.w):
+        return
+    j = int(np.searchsorted(entries, resting[0]))
+    low = look.lowest_along(look.alone * (np.arange(len(entries)) == j))
+    old, gain = point.w[resting[0]], point.value - low.value
     what = (
-        f"the iteration settles where changing {move} from {old:.6g} by {new - old:+.2g} lowers "
-        f"the objective by {point.value - value:.3g}."
+        f"the iteration comes to rest on a slope: changing "
+        f"{trajectory.space.entry_name(resting[0])} from {old:.6g} by "
+        f"{low.w[resting[0]] - old:+.2g} lowers the objective by {gain:.3g}."
     )
-    # Whatever the step returns is feasible, so a slope among its own results needs no `feasible`.
-    stepped = (partial(_stepped, trajectory, move) for move in moves)
-    if not subject.knows_feasible and not any(
-        _downhill(trajectory, point, by, least) for by in stepped
+    # Whatever the step returns is feasible, so a lower point among its results needs no more proof.
+    if (
+        not trajectory.subject.knows_feasible
+        and not _follow(trajectory, low, 1).value < point.value - least
     ):
         raise Undecided(f"{what} {NEEDS_CONSTRAINTS}")
-    if is_unchanged(point.params[move.key][move.index], trajectory.start[move.key][move.index]):
-        cause = f"The step never changes {move}; if that is meant, list {move.key!r} in `fixed`."
-    else:
-        cause = diagnose(trajectory, point)
-    expected = f"at least {point.value}, the objective at {shown(point.params)}"
-    raise Violation(f"{what} {cause}", expected, value)
+    why = partial(diagnose, trajectory, point, gain)
+    raise Violation(what, f"at least {point.value}", low.value, why)
 
 
-def _moves(trajectory: Trajectory, params: Params) -> list[Move]:
-    subject = trajectory.subject
+def _has_hidden_state(look: Look) -> bool:
+    """Whether the objective ignores a whole parameter, such as statistics kept for the next step.
 
-    def is_feasible(moved: Params) -> bool:
-        with suppress(Violation, NotJudged):
-            return not subject.why_infeasible(moved, trajectory.data)
-        return False
-
-    declared = subject.model.constraints or {}
-    return [
-        move
-        for key in params
-        if key not in subject.fixed
-        for move in feasible_moves(params, key, declared.get(key), is_feasible, MOST_MOVES)
-    ]
+    A point of our choosing would be at odds with it.
+    """
+    chart, is_felt = look.chart, np.abs(look.slope) + np.abs(look.bend) > 0
+    parts = [chart.model.space.part_at(entry) for entry in chart.entries]
+    felt = {part.key for part, has_effect in zip(parts, is_felt, strict=True) if has_effect}
+    return any(part.key not in felt and part.constraint.kind != "simplex" for part in parts)
 
 
-def _stepped(trajectory: Trajectory, move: Move, amount: float) -> Params:
-    return trajectory.subject.step(move.by(amount), trajectory.data)
-
-
-def _downhill(
-    trajectory: Trajectory, point: Iterate, curve: Callable[[float], Params], least: float
-) -> tuple[float, float] | None:
-    """An amount and the lower objective there, if a slope along the curve gains `least`."""
-
-    def change(amount: float) -> float:
-        with suppress(Violation, NotJudged):
-            return trajectory.subject.value_or_nan(curve(amount), trajectory.data) - point.value
-        return np.nan
-
-    # In single precision, only a longer move gains more than the rounding.
-    for amount in AMOUNTS * (30 if trajectory.subject.precision > 1e-10 else 1):
-        up, down = change(amount), change(-amount)
-        if abs(up) <= least and abs(down) <= least:
-            break
-        if up > down:
-            amount, up, down = -amount, down, up
-        # A slope gains in proportion to the move, in both directions; noise does not.
-        parts = (change(amount / divisor) * divisor for divisor in (2, -3, 7))
-        if up < -least and _is_near(-down, up) and all(_is_near(part, up) for part in parts):
-            return amount, point.value + up
-        # At a minimum the two sides rise alike, and the slope is too small to gain anything.
-        if up > 0 and down < 1e-3 and (down - up) ** 2 < 8 * least * (down + up):
-            break
-    return None
-
-
-def _is_near(change: float, expected: float) -> bool:
-    return bool(np.isfinite(expected)) and abs(change - expected) <= 0.3 * abs(expected)
-
-
-CHECK = check(judge, examples=120, share=0.3, enough=0.1, fewest=4)
+CHECK = check(judge, examples=120, share=0.35, enough=0.1, fewest=4)

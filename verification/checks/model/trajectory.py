@@ -1,32 +1,27 @@
 """Following a model from one start. Every check walks this way, so none can pass over a NaN."""
 
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from hrem_core.model.collapse import float_arrays
-from hrem_core.model.door import Data
+from hrem_core.contract import Array
+from hrem_core.model.chart import Chart
+from hrem_core.model.collapse import value_or_nan
+from hrem_core.model.data import Data, float_arrays
+from hrem_core.model.descent import Advance, settle
+from hrem_core.model.faults import Collapsed, Excused, Fault, Unusable
+from hrem_core.model.iterate import Iterate
+from hrem_core.model.look import Look
 from hrem_core.model.precision import SINGLE, is_far_from_origin
-from hrem_core.model.space import Params
-from verification.checks.model import collapse
-from verification.checks.model.cases import ModelCase
-from verification.checks.model.subject import Collapsed, Subject
-from verification.engine.check import Excluded, NotJudged, Violation
-from verification.strategies import rules
+from hrem_core.model.steps import checked_step, differs, rounding_in_objective
+from verification.checks.model.subject import ModelCase, Subject
+from verification.engine.check import Excluded, NotJudged
 
 EARLY = 5  # a fit that collapses within this many steps counts as collapsed, not as judged
-AT_REST = 1e-12  # a step that changes no array by more than this share of it is rounding
-
-
-@dataclass(frozen=True)
-class Iterate:
-    """Parameters that are finite and feasible, with their objective."""
-
-    params: Params
-    value: float
-    steps: int = 0
+MOST_STEPS = 160  # of one accelerated descent
+GAIN = 1e-7  # of the objective's magnitude: what a move must gain to count
 
 
 class Trajectory:
@@ -34,82 +29,73 @@ class Trajectory:
 
     def __init__(self, subject: Subject, case: ModelCase) -> None:
         self.subject, self.is_ours = subject, "varied" in case or "simulated" in case
-        self.start, self.data = subject.cases.read(case)
-        if "simulated" in case:
-            recipe = case["simulated"]
-            self.data = self.simulate(recipe["params"], np.random.default_rng(recipe["seed"]))
-        self.at_rest = max(AT_REST, 8 * subject.precision)
+        self.model = subject.caller(*subject.read(case))
+        if recipe := case.get("simulated"):
+            truth = self.model.space.pack(recipe["params"])
+            self.model = self.model.on(self.simulate(truth, np.random.default_rng(recipe["seed"])))
+        self.space = self.model.space
 
-    def simulate(self, params: Params, rng: np.random.Generator) -> Data:
+    def simulate(self, w: Array, rng: np.random.Generator) -> Data:
         """New data. Entries that `simulate` leaves out, such as covariates, stay as they are."""
-        data = self.subject.call("simulate", params, self.data, rng)
+        data = self.model.call("simulate", self.model.named(w), rng)
         if not isinstance(data, Mapping):
-            raise Violation(f"simulate returned {data!r:.60}, not a dict like that of the data")
-        return self.data | dict(data)
+            raise Unusable(f"simulate returned {data!r:.60}, not a dict like that of the data")
+        return self.model.data | dict(data)
 
     def first(self) -> Iterate:
         """The start, if it is an ordinary input."""
-        is_drawn = self.subject.cases.own_data is None and len(self.subject.cases.samples) > 1
-        if (
-            is_drawn
-            and self.subject.precision == SINGLE
-            and any(map(is_far_from_origin, float_arrays(self.data)))
-        ):
+        model, w = self.model, self.model.example
+        is_drawn = not self.subject.has_own_starts and len(self.subject.samples) > 1
+        is_single = model.precision == SINGLE
+        if is_drawn and is_single and any(map(is_far_from_origin, float_arrays(model.data))):
             raise Excluded
-        if _not_finite(self.start) or self.subject.why_infeasible(self.start, self.data):
+        if not np.isfinite(w).all() or model.why_infeasible(w):
             raise NotJudged("the start is not feasible")
-        self.require_healthy(self.start)
-        if self.is_ours and not np.isfinite(self.subject.value_or_nan(self.start, self.data)):
-            raise Excluded
-        return Iterate(self.start, self._finite_value(self.start, "at the start"))
+        self.require_sound(w)
+        if not math.isfinite(value := value_or_nan(model, w) if self.is_ours else model.value(w)):
+            if self.is_ours:
+                raise Excluded
+            raise Fault(f"the objective is {value} at the start", "a finite number", value)
+        return Iterate(w, value)
 
     def advance(self, before: Iterate) -> Iterate:
-        """One step. Raises `Collapsed`, or a `Violation` if its result is not valid."""
-        if before.steps:
-            self.require_healthy(before.params)
-        after, steps = before.params, before.steps + 1
+        """One step. Raises `Fault` if its result is not valid, unless that is `Excused`."""
         try:
-            after = self.subject.step(before.params, self.data)
-            if key := _not_finite(after):
-                raise Violation(
-                    f"step {steps} gave NaN or infinity in {key!r}", "finite numbers", after[key]
-                )
-            if cause := self.subject.why_infeasible(after, self.data):
-                message = f"step {steps} left the feasible set: {cause}"
-                raise Violation(message, "feasible parameters", shown(after))
-            return Iterate(after, self._finite_value(after, f"after step {steps}"), steps)
-        except Violation as violation:
-            self.excuse_collapse(before.params, after, broke=True)
-            is_told = self.subject.is_ready or "degenerate" in self.subject.functions
-            if not is_told and "must be a simplex" not in str(violation):
+            return checked_step(self.model, before)
+        except Fault as fault:
+            may_have_collapsed = before.steps and not fault.expected
+            if may_have_collapsed and "degenerate" not in self.model.functions:
                 hint = "if this fit has collapsed, say so with degenerate or collapse_errors"
-                violation.args = (f"{violation}; {hint}",)
+                fault.args = (f"{fault}; {hint}",)
             raise
 
     def steps(self, most: int) -> Iterator[tuple[Iterate, Iterate]]:
         """The points before and after each step, until the iteration is at rest."""
         return pairwise(self._points(most))
 
-    def require_healthy(self, params: Params) -> None:
-        """Raise `Collapsed` if the model, or its ready family, calls this fit degenerate."""
-        subject, data = self.subject, self.data
-        if subject.calls_degenerate(params, data) or (
-            subject.is_ready and rules.degenerate(params, data)
-        ):
+    def settle(self, point: Iterate, advance: Advance | None = None) -> tuple[Iterate, bool]:
+        """The end of an accelerated descent, and whether it has settled."""
+        least = max(1e-13, 8 * self.model.precision)
+        end, has_settled = settle(self.model, advance or self.advance, point, least, MOST_STEPS)
+        self.require_sound(end.w)
+        return end, has_settled
+
+    def chart(self, w: Array, only: np.ndarray | bool = True) -> Chart:
+        return Chart(self.model, w, self.model.example, only)
+
+    def look(self, point: Iterate, only: np.ndarray | bool = True) -> Look:
+        return Look(self.chart(point.w, only), point.value)
+
+    def least_gain(self, point: Iterate) -> float:
+        """The least fall of the objective that is clearly more than rounding and the slack."""
+        model = self.model
+        rounding = max(GAIN, 300 * model.precision) * model.magnitude(point.value)
+        return rounding + rounding_in_objective(model, point) + 10 * model.model.slack
+
+    def require_sound(self, w: Array) -> None:
+        """Raise `Collapsed` if the model calls this fit degenerate."""
+        if "degenerate" in self.model.functions and self.model.says("degenerate", w):
             raise Collapsed
-
-    def excuse_collapse(self, before: Params, after: Params, broke: bool = False) -> None:
-        """Raise `Collapsed` if a collapse explains what went wrong in this step."""
-        if collapse.explains(self.subject, self.start, before, after, self.data, broke):
-            raise Collapsed from None
-
-    def is_at_rest(self, before: Iterate, after: Iterate) -> bool:
-        """Whether the step between them changed nothing but rounding."""
-        return abs(after.value - before.value) <= self.at_rest * (1 + abs(before.value)) and all(
-            distance(before.params[key], value)
-            <= self.at_rest * max(size(value), size(self.start[key]))
-            for key, value in after.params.items()
-        )
 
     def _points(self, most: int) -> Iterator[Iterate]:
         yield (point := self.first())
@@ -117,41 +103,11 @@ class Trajectory:
             before = point
             try:
                 point = self.advance(before)
-            except Collapsed:
+            except Excused:
                 if before.steps < EARLY:
                     raise
                 return
             yield point
-            if self.is_at_rest(before, point):
-                self.require_healthy(point.params)
+            if not differs(self.model, before.w, point.w).any():
+                self.require_sound(point.w)
                 return
-
-    def _finite_value(self, params: Params, when: str) -> float:
-        value = self.subject.value(params, self.data)
-        if not np.isfinite(value):
-            raise Violation(f"the objective is {value} {when}", "a finite number", value)
-        return value
-
-
-def size(value: np.ndarray) -> float:
-    """The largest magnitude in an array."""
-    return distance(value, np.zeros(()))
-
-
-def distance(first: np.ndarray, second: np.ndarray) -> float:
-    """The largest difference between two arrays."""
-    return float(np.abs(np.subtract(first, second, dtype=float)).max(initial=0.0))
-
-
-def is_unchanged(after: np.ndarray, before: np.ndarray) -> bool:
-    """Whether they differ by no more than a round trip, say through a logarithm, would explain."""
-    return np.allclose(after, before, rtol=1e-11, atol=0)
-
-
-def shown(params: Params) -> str:
-    """Parameters on one line."""
-    return ", ".join(f"{key} = {value.tolist()}" for key, value in params.items())
-
-
-def _not_finite(params: Params) -> str | None:
-    return next((key for key, value in params.items() if not np.isfinite(value).all()), None)

@@ -1,105 +1,94 @@
-"""The step updates every parameter that is not fixed, and the objective depends on them.
+"""The step updates every entry that is not fixed, and the objective depends on the parameters.
 
-A parameter can rightly stay as it is: at an optimum, or where the data say nothing about it. So it
-is accused only if the step also hands it back unchanged from another start.
+An entry can rightly stay as it is: at an optimum, on a bound, or where the data say nothing about
+it. So it is accused only if the objective has a slope in it.
 """
 
 from contextlib import suppress
 
 import numpy as np
 
+from hrem_core.model.faults import Excused, Fault
+from hrem_core.model.iterate import Iterate
+from hrem_core.model.space import Part
+from hrem_core.model.steps import differs
 from verification.checks.model.drawing import check
-from verification.checks.model.neighbourhood import Neighbourhood
+from verification.checks.model.entries import listed, sloping
 from verification.checks.model.subject import Subject
-from verification.checks.model.trajectory import Trajectory, is_unchanged, shown
-from verification.engine.check import NotJudged, Violation
-
-NUDGE = 0.02
+from verification.checks.model.trajectory import Trajectory
+from verification.engine.check import Violation
 
 
 def judge(trajectory: Trajectory) -> None:
-    subject, start = trajectory.subject, trajectory.start
-    path = [after for _, after in trajectory.steps(3)]
-    is_flat = all(
-        _is_level(trajectory, point.value, path[0].value) for point in [trajectory.first(), *path]
-    )
-    kept = [
-        name
-        for name in start
-        if name not in subject.fixed
-        and all(is_unchanged(p.params[name], start[name]) for p in path)
-    ]
-    if not kept and not is_flat:
-        return
-    # A start such as `"rate": 1` is a whole number only by the way that it was written.
-    centre = {
-        n: v.astype(float) if subject.declared(start) or v.ndim else v for n, v in start.items()
-    }
-    near = Neighbourhood(subject, centre, trajectory.data, [path[-1].params])
-    offset = NUDGE * np.random.default_rng(0).standard_normal(near.size)
-    nudged, value = near.at(offset), near.value(offset)
-    if (
-        is_flat
-        and near.size
-        and _is_level(trajectory, value, path[0].value)
-        and _is_always_flat(subject)
-    ):
-        raise Violation(
-            f"the objective ignores the parameters: it is {value:.6g} wherever they are. A common "
-            "cause is taking the logarithm of posteriors, which already sum to 1",
-            "another value at other parameters",
-            value,
+    model, space = trajectory.model, trajectory.space
+    first, path = trajectory.first(), [after for _, after in trajectory.steps(3)]
+    _require_dependence(trajectory, first, path[-1])
+    is_kept = ~np.any([differs(model, first.w, point.w) for point in path], axis=0) & ~space.fixed
+    look = trajectory.look(path[-1], only=is_kept)
+    slopes = sloping(look, trajectory.least_gain(path[-1])) if look.unit.size else []
+    frozen = [
+        part
+        for part in space.parts
+        if any(space.part_at(entry) is part for entry in slopes)
+        or (
+            _cannot_be_moved(trajectory, part, is_kept)
+            and _is_always_kept(trajectory.subject, part)
         )
-    again = None
-    with suppress(Violation, NotJudged):  # we chose this start
-        again = subject.step(nudged, trajectory.data) if np.isfinite(value) else None
-    frozen = []
-    for name in kept:
-        was_moved = again is not None and not np.allclose(nudged[name], start[name], 1e-9, 0)
-        if again is not None and was_moved and is_unchanged(again[name], nudged[name]):
-            alone = subject.value_or_nan(start | {name: nudged[name]}, trajectory.data)
-            matters = abs(alone - subject.value(start, trajectory.data)) > 1e-9 * (1 + abs(alone))
-            frozen += [name] * (matters or _is_always_kept(subject, name))
-        elif (
-            not was_moved
-            and _is_always_kept(subject, name)
-            and not _has_one_value(trajectory, name)
-        ):
-            frozen.append(name)
-    if frozen:
-        names = " and ".join(map(repr, frozen))
+    ]
+    if not frozen:
+        return
+    if (is_kept | space.fixed).all():
+        message = "the step does nothing: it returns the parameters as it got them"
+    elif all(is_kept[part.where].all() for part in frozen):
+        names = " and ".join(repr(part.name) for part in frozen)
         message = f"the step never changes {names}; if that is meant, list it in `fixed`"
-        if len(frozen) == len(start) - len(subject.fixed):
-            message = f"the step does nothing: it returns {names} as it got them"
-        raise Violation(message, "new values", shown({name: start[name] for name in frozen}))
-
-
-def _is_level(trajectory: Trajectory, value: float, other: float) -> bool:
-    return abs(value - other) <= 10 * trajectory.at_rest * (1 + abs(other))
-
-
-def _has_one_value(trajectory: Trajectory, name: str) -> bool:
-    """Whether its constraint leaves it no choice, as with the weight of a single component."""
-    start = trajectory.start
-    return trajectory.subject.constraints(start)[name].kind == "simplex" and bool(
-        np.all(start[name].max(-1) == 1)
+    else:
+        entries = [int(entry) for entry in look.chart.entries if space.part_at(entry) in frozen]
+        message = (
+            f"the step never changes {listed(space, entries)}, although the objective has a slope "
+            f"there. If that is meant, mask just those entries: fixed = {{{frozen[0].key!r}: mask}}"
+        )
+    raise Violation(
+        message, "new values", {part.name: part.of(first.w).tolist() for part in frozen}
     )
 
 
-def _is_always_kept(subject: Subject, name: str) -> bool:
-    for params, data in subject.cases.samples:
-        with suppress(Violation, NotJudged):
-            if name in params and not is_unchanged(subject.step(params, data)[name], params[name]):
+def _cannot_be_moved(trajectory: Trajectory, part: Part, is_kept: np.ndarray) -> bool:
+    """Whether it is kept, and we may not try it for a slope."""
+    return bool((is_kept & trajectory.space.held)[part.where].all() and is_kept[part.where].any())
+
+
+def _is_always_kept(subject: Subject, part: Part) -> bool:
+    """Whole numbers may rightly stay for a while, so they are accused only if they always do."""
+    for pair in subject.samples:
+        model = subject.caller(*pair)
+        with suppress(Fault, Excused), np.errstate(all="ignore"):
+            is_changed = differs(model, model.example, model.walk(model.example)[-1])
+            if any(is_changed[p.where].any() for p in model.space.parts if p.key == part.key):
                 return False
     return True
 
 
+def _require_dependence(trajectory: Trajectory, first: Iterate, last: Iterate) -> None:
+    model, chart = trajectory.model, trajectory.chart(first.w)
+    moved = chart.at(0.1 * chart.reach * np.cos(np.arange(len(chart.reach))))
+    # A constant that is computed has the rounding of its terms, which may be far larger than it.
+    rounding = 1e4 * model.precision * max(abs(first.value), model.precision**0.25)
+    values = [first.value, last.value, chart.value(moved)]
+    if len(chart.entries) and np.ptp(values) <= rounding and _is_always_flat(trajectory.subject):
+        raise Violation(
+            f"the objective ignores the parameters: it is {first.value:.6g} wherever they are. A "
+            "common cause is taking the logarithm of posteriors, which already sum to 1",
+            "another value at other parameters",
+            first.value,
+        )
+
+
 def _is_always_flat(subject: Subject) -> bool:
-    for params, data in subject.cases.samples:
-        with suppress(Violation, NotJudged):
-            before, after = (subject.value(p, data) for p in (params, subject.step(params, data)))
-            if abs(after - before) > 1e4 * subject.precision * (1 + abs(before)):
-                return False
+    for model in (subject.caller(*pair) for pair in subject.samples):
+        values = [model.objective(w) for w in model.walk(model.example)]
+        if np.ptp(values) > 1e4 * model.precision * max(abs(values[0]), model.precision**0.25):
+            return False
     return True
 
 

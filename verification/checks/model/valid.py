@@ -1,4 +1,4 @@
-"""Parameters stay finite and feasible, and keep their shapes."""
+"""Parameters stay finite and feasible, and keep their shapes and their fixed entries."""
 
 from verification.checks.model.drawing import check
 from verification.checks.model.trajectory import Trajectory

@@ -7,18 +7,14 @@ import hypothesis
 from hypothesis.strategies import SearchStrategy
 
 from hrem_core.errors import InputError
-from hrem_core.model.door import Data, Model
+from hrem_core.model.data import Data
+from hrem_core.model.form import Model, prepared
 from hrem_core.model.space import Params
 
 
-def strategy_of(model: Model) -> SearchStrategy[Any]:
+def strategy_of(cases: Any) -> SearchStrategy[Any]:
     """The strategy that `cases` is, or returns."""
-    try:
-        strategy = model.cases() if callable(model.cases) else model.cases
-    except InputError as error:
-        raise InputError(f"in cases(): {error}") from error
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cases() raised {type(error).__name__}: {error}") from error
+    strategy = prepared("cases()", cases) if callable(cases) else cases
     if not isinstance(strategy, SearchStrategy):
         raise InputError(f"cases() returned {_kind(strategy)}, not a Hypothesis strategy")
     return strategy
