@@ -95,6 +95,10 @@ def verify(
             return _run(session, info, source, folder, f"{seed} {info.id}", PROFILES[profile])
 
         for result in threads.map(run, infos):
+            result = _reported_once(result, results)
+            if result.status == "failed" and folder:
+                path = counterexamples.save(result, source, folder)
+                result = replace(result, counterexample=str(path))
             results.append(result)
             if on_result:
                 on_result(result)
@@ -176,10 +180,16 @@ def _run(
         except InputError as error:
             notes.append(f"left out: {error}")
     result = session.run(info, saved=saved, seed=seed, effort=effort)
-    result = replace(result, message="; ".join(filter(None, [result.message, *notes])))
-    if result.status != "failed" or out is None:
+    return replace(result, message="; ".join(filter(None, [result.message, *notes])))
+
+
+def _reported_once(result: Verdict, earlier: list[Verdict]) -> Verdict:
+    """Each check of a model takes for granted that those before it hold."""
+    causes = [e.id for e in earlier if e.status == "failed" and e.id.startswith("subject.")]
+    if not causes or result.status in ("passed", "skipped") or not result.id.startswith("subject."):
         return result
-    return replace(result, counterexample=str(counterexamples.save(result, source, out)))
+    message = f"no verdict until {causes[0]} holds"
+    return Verdict(result.id, result.level, result.statement, "skipped", message=message)
 
 
 def _cores() -> int:

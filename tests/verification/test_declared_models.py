@@ -118,3 +118,10 @@ def test_what_cannot_be_judged_is_refused(tmp_path, source, only, cause):
 def test_every_path_of_hrem_plus_meets_the_premises(path):
     results = verify(f"hrem_core.reference:{path}", premises_only=True, out=None)
     assert exit_status(results) == 0, [r for r in results if r.status != "passed"]
+
+
+def test_one_fault_is_reported_once(tmp_path):
+    results = verdicts(tmp_path, SOURCE.replace("counts / len(x)", "counts / (len(x) - 1)"))
+    assert [r.id for r in results if r.status == "failed"] == ["subject.valid"]
+    waiting = [r for r in results if r.message == "no verdict until subject.valid holds"]
+    assert len(waiting) > 1 and all(r.status == "skipped" for r in waiting)
