@@ -7,4 +7,6 @@ from zoo import _read
 
 CORRECT = _read("subjects/correct")
 VARIANTS = _read("subjects/variants")  # sound, and not textbook EM
-FAULTS = _read("subjects/faults", "subjects/wider_faults", "subjects/later_faults")
+FAULTS = _read(
+    "subjects/faults", "subjects/wider_faults", "subjects/later_faults", "subjects/published_faults"
+)
