@@ -46,6 +46,8 @@ def test_fails(subject, check, evidence, seed, tmp_path):
         "hmmlearn_poisson.py",
         "sklearn_nmf.py:plain",
         "statsmodels_factor.py:white_noise",
+        "dynamax_lgssm.py:one_sequence",
+        "nltk_ibm1.py:distinct",
     ],
 )
 def test_passes(subject, seed):
@@ -69,6 +71,8 @@ def test_spherical_gmmhmm_leaves_an_optimum():
     [
         ("sklearn_nmf.py:ridge", "", "subject.monotone"),
         ("statsmodels_factor.py:default", "", "subject.updates"),
+        ("dynamax_lgssm.py:several_sequences", "", "subject.valid"),
+        ("nltk_ibm1.py:repeated", "", "subject.settled"),
         ("mclust.R", "VVV", None),
         ("mclust.R", "EEE", None),
         ("mclust.R", "VVE", "subject.monotone"),
@@ -106,6 +110,28 @@ def test_nmf_with_an_l2_penalty_goes_uphill():
         w, h, _ = non_negative_factorization(np.ones((1, 1)), w, h, 1, **options)
         values.append((w * h - np.log(w * h) + 5 * (w**2 + h**2)).item())
     assert np.diff(values).max() > 0.1
+
+
+def test_dynamax_gives_a_negative_initial_covariance_for_two_sequences():
+    from dynamax.linear_gaussian_ssm import LinearGaussianSSM
+
+    model = LinearGaussianSSM(1, 1)
+    params, properties = model.initialize(emission_weights=np.ones((1, 1), np.float32))
+    y = np.random.default_rng(0).normal(3, 1, (1, 20, 1)).astype(np.float32)
+    once, twice = (
+        model.fit_em(params, properties, batch, num_iters=1, verbose=False)[0].initial
+        for batch in (y, np.concatenate([y, y]))
+    )
+    # A copy of the data should change nothing. It takes off the squared mean once more.
+    assert twice.cov.item() == pytest.approx(once.cov.item() - once.mean.item() ** 2, rel=1e-4)
+    assert twice.cov.item() < 0 < once.cov.item()
+
+
+def test_ibm_model_1_counts_a_repeated_target_word_once():
+    from nltk.translate import AlignedSent, IBMModel1
+
+    table = IBMModel1([AlignedSent(["x", "x", "x", "y"], ["a"])], 20).translation_table
+    assert table["x"]["a"] == table["x"][None] == pytest.approx(1 / 2)  # the optimum is 3 / 4
 
 
 @pytest.mark.parametrize(
