@@ -124,16 +124,16 @@ class Caller(PackedModel):
 
     @cached_property
     def precision(self) -> float:  # type: ignore[override]
-        def scaled(factor: float) -> Array:
-            return np.where(self.space.held, self.example, factor * self.example)
-
-        def stepped(factor: float) -> list[Array]:
-            after = self.step(scaled(factor))
+        def stepped(share: float) -> list[Array]:
+            after = self.step(self.space.shaken(self.example, share, 0))
             return [after[part.where] for part in self.space.parts]
+
+        def valued(share: float) -> list[Array]:
+            return [np.array([self.value(self.space.shaken(self.example, share, 0))])]
 
         is_far = any(map(is_far_from_origin, float_arrays(self.data)))
         with suppress(Fault, Collapsed), np.errstate(all="ignore"):
-            for results in (stepped, lambda factor: [np.array([self.value(scaled(factor))])]):
+            for results in (stepped, valued):
                 if computes_in_single(results, is_far):
                     return SINGLE
         return DOUBLE

@@ -34,7 +34,11 @@ def rule_of(model: Caller) -> str:
 def has_collapsed(model: Caller, before: Array, after: Array) -> bool:
     """Whether the step from `before` to `after`, which may hold NaN, ended in a collapse."""
     if math.isfinite(value := value_or_nan(model, after)):
-        return is_degenerate(model, after) or _rests_on_rounding(model, after, value)
+        if is_degenerate(model, after) or _rests_on_rounding(model, after, value):
+            return True
+        # From a singular point, a step may jump anywhere.
+        has_jumped = before is not after and value > value_or_nan(model, before)
+        return has_jumped and has_collapsed(model, before, before)
     if value == -math.inf or is_degenerate(model, before):
         return True
     for goal in _goals(model.space, before, after):
@@ -58,16 +62,16 @@ def is_strained(model: Caller, w: Array) -> bool:
     """Whether the objective is far more sensitive here than at the start, as near a collapse."""
     share = 64 * math.sqrt(model.precision)
     here, first = (_bend(model, at, value_or_nan(model, at), share) for at in (w, model.example))
-    return not here <= STRAINED * first
+    return math.isnan(here) or here > STRAINED * first
 
 
 def values_towards(model: Caller, before: Array, goal: Array) -> Array:
     """The objective as the way that is left shrinks fourfold, again and again, while finite."""
     values: list[float] = []
-    is_infinite = np.isinf(goal)
+    is_infinite, is_signed = np.isinf(goal), np.isinf([model.space.lower, model.space.upper]).all(0)
     for left in 4.0 ** -np.arange(-math.log(model.precision, 4) - 2):
-        # An entry that is bound for infinity multiplies, or adds where it must change its sign.
-        away = np.where(before * goal > 0, before / left, before - np.sign(goal) * math.log(left))
+        # An entry that is bound for infinity multiplies, or adds if it may be a logarithm.
+        away = np.where(is_signed, before - np.sign(goal) * math.log(left), before / left)
         w = np.where(is_infinite, away, goal + left * (before - goal))
         if not math.isfinite(value := value_or_nan(model, w)):
             break

@@ -19,11 +19,11 @@ def is_far_from_origin(array: np.ndarray) -> bool:
 def computes_in_single(at: Callable[[float], list[Array]], is_far: bool) -> bool:
     """Whether a function rounds its results, or its arguments, to float32.
 
-    `at(factor)` gives its results with all arguments multiplied by a factor. Converting them back
+    `at(share)` gives its results with all arguments moved by up to that share. Converting them back
     to float64 does not hide it. On data far from the origin, a cancellation also leaves few digits
     in some results, so there all of them must be float32.
     """
-    here, near, far = at(1 + 1e-5 / 3), at(1 + 1e-5 / 3 + 1e-11), at(1 + 1e-4)
+    here, near, far = at(1e-5 / 3), at(1e-5 / 3 + 1e-11), at(1e-3)
     responding = [a for a, b in zip(here, far, strict=True) if (abs(b - a) > 1e-6 * abs(a)).any()]
     # Halves and whole counts are float32 numbers too, but need few of its digits.
     are_single = [

@@ -52,7 +52,7 @@ def has_risen(model: Caller, before: Iterate, after: Iterate) -> bool:
     excess = after.value - before.value - model.allowed_rise(before.value)
     if excess <= 0 or excess <= rounding_in_objective(model, before):
         return False
-    if collapse.is_degenerate(model, before.w) or collapse.has_collapsed(model, before.w, after.w):
+    if collapse.has_collapsed(model, before.w, after.w):
         raise Collapsed
     if collapse.is_strained(model, after.w) and not excess > 10 * _scatter(model, before, after):
         raise Excused

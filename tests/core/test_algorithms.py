@@ -23,6 +23,11 @@ def scripted(plain, values, **more):
     return plain(objective=lambda w: next(values), **more)
 
 
+def rising(plain, first, then):
+    """A model whose objective has one value around the start, and another beyond."""
+    return plain(objective=lambda w: first if w[0] > 6 else then)
+
+
 def phases(result):
     return "".join(Phase(phase).name[0] for phase in result.history["phase"][1:])
 
@@ -76,7 +81,7 @@ def test_em_stops_when_it_falls_by_less_than_1e_13(plain):
     ("after", "stop"), [(1000 + 5e-7, "stalled"), (1000 + 2e-6, "em-failed"), (np.nan, "em-failed")]
 )
 def test_an_em_step_that_raises_k_is_not_taken(plain, after, stop):
-    result = run_em(scripted(plain, [1000.0, after]), [8.0, 8.0])
+    result = run_em(rising(plain, 1000.0, after), [8.0, 8.0])
     assert (result.stop, result.value, list(result.w)) == (stop, 1000, [8, 8])
 
 
@@ -169,9 +174,9 @@ def test_em_may_move_along_a_flat_direction(plain):
     assert list(run_em(plain(lambda w: 1.0), [8.0, 8.0]).w) == [4, 4]
 
 
-@pytest.mark.parametrize(("rise", "stop"), [(1e-9, "stalled"), (1.5e-9, "em-failed")])
-def test_near_zero_a_rise_of_1e_9_is_still_rounding(plain, rise, stop):
-    assert run_em(scripted(plain, [0.0, rise]), [8.0, 8.0]).stop == stop
+@pytest.mark.parametrize(("rise", "stop"), [(0.9e-9, "stalled"), (1.5e-9, "em-failed")])
+def test_a_rise_is_judged_on_the_objectives_own_scale(plain, rise, stop):
+    assert run_em(rising(plain, 1e-6, 1e-6 * (1 + rise)), [8.0, 8.0]).stop == stop
 
 
 def test_the_reference_candidate_is_these_algorithms(xor, plain):

@@ -38,6 +38,9 @@ class Model:
         mean = share @ x / count
         return np.r_[count[0] / len(x), mean, (share * (x - mean[:, None]) ** 2).sum(1) / count]
 
+    def degenerate(self, w):  # the box bounds the objective, so only this rules a spike out
+        return w[3:].min() < 1e-6
+
     def start(self, rng):
         return np.r_[0.5, rng.choice(x, 2), 10 ** rng.uniform(-2, 1, 2)]
 

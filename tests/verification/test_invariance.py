@@ -17,6 +17,8 @@ from zoo.subjects import CORRECT, FAULTS
 PREMISES = [info.id for info in MODEL_CHECKS if info.level == "premise"]
 # A ready strategy is a declaration of the family, and a disguise takes that away.
 FAULTY = [name for name, fault in FAULTS.items() if fault.check in PREMISES]
+# Another scale would turn these into other faults, or into none.
+FAULTY = [name for name in FAULTY if not name.startswith("likelihood-is")]
 NAMES = ["sd", "sigma", "weights", "means", "variances", "prob", "w", "start", "s", "a b"]
 RUNS = [getattr(hrem_core, name) for name in hrem_core.__all__ if name.startswith("run_")]
 
@@ -106,6 +108,7 @@ def disguised(model, how):
             collapse_errors=model.collapse_errors,
             slack=how.scale * model.slack,
             stochastic=model.stochastic,
+            likelihood=model.likelihood and how.scale == 1,
         )
     )
 

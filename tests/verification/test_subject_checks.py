@@ -58,14 +58,34 @@ def test_every_check_passes_a_sound_step_and_fails_a_nan(name):
     assert "NaN" in verdict(name, **nan)["message"]
 
 
-@pytest.mark.parametrize("level", [0.0, -1e6])
+@pytest.mark.parametrize("level", [1e-8, 1.0, -1e6])
 @pytest.mark.parametrize(("share", "status"), [(0.9e-9, "passed"), (1.1e-9, "failed")])
 def test_a_rise_counts_above_its_threshold(level, share, status):
     parts = {
         "step": lambda p, d: {"t": p["t"] + 1},
-        "objective": lambda p, d: level + p["t"][0] * share * (1 + abs(level)),
+        "objective": lambda p, d: level + p["t"][0] * share * abs(level),
     }
     assert verdict("monotone", **parts)["status"] == status
+
+
+def test_a_step_that_goes_to_a_bound_against_the_slope_is_caught():
+    parts = {
+        "constraints": {"a": (0, 1), "t": "real"},
+        "cases": lambda: twice({"a": 0.1, "t": 30.0}),
+        "step": lambda p, d: {"a": 1.0, "t": (p["t"] + 3) / 2},
+    }
+    for best, status in (0.9, "failed"), (1.1, "passed"):
+        parts["objective"] = lambda p, d, best=best: (p["a"] - best) ** 2 + (p["t"] - 3) ** 2
+        assert verdict("settled", **parts)["status"] == status
+
+
+def test_a_logarithm_that_falls_without_bound_is_a_collapse():
+    parts = {
+        "constraints": {"t": "real"},
+        "step": lambda p, d: {"t": np.where(p["t"] > 0, [-70.0], -np.inf)},
+        "objective": lambda p, d: np.log(np.exp(p["t"][0])),
+    }
+    assert "collapsed" in verdict("valid", **parts)["message"]
 
 
 def test_a_late_rise_is_found():
@@ -185,7 +205,7 @@ def test_a_stored_case_of_another_model_is_refused_not_failed():
     ("parts", "cause"),
     [
         ({"step": None}, "lacks step"),
-        ({"cases": None, "objective": None}, "lacks objective and constraints"),
+        ({"cases": None, "objective": None}, "lacks objective and start and dataset"),
         ({"step": lambda p: p}, r"step must be a function of \(params, data\)"),
         ({"penalty": 0.5}, "penalty must be a function"),
         ({"cases": lambda: [(START, {})]}, "not a Hypothesis strategy"),
@@ -196,9 +216,9 @@ def test_a_stored_case_of_another_model_is_refused_not_failed():
         ({"cases": lambda: st.just((START, np.zeros(3)))}, "data must be a dict"),
         ({"cases": lambda: st.just(({"t": "two"}, {}))}, "not an array of numbers"),
         ({"cases": lambda: st.just((START, {"f": print}))}, r"data\['f'\]"),
-        ({"objective": lambda p, d: None}, "objective returned None, not one number"),
-        ({"objective": lambda p, d: np.zeros(3)}, "not one number"),
-        ({"penalty": lambda p, d: "1"}, "penalty returned '1'"),
+        ({"objective": lambda p, d: None}, "objective must return a number, and returned None"),
+        ({"objective": lambda p, d: np.zeros(3)}, "objective must return a number"),
+        ({"penalty": lambda p, d: "1"}, "penalty must return a number, and returned '1'"),
         ({"feasible": lambda p, d: None}, "not True or False"),
         ({"degenerate": strategies.degenerate}, "need the names and shapes"),
         ({"collapse_errors": "ValueError"}, "exception classes"),

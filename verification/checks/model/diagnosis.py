@@ -32,10 +32,10 @@ def diagnose(trajectory: Trajectory, point: Iterate, amount: float) -> str:
             "Every step raises the objective, so its sign looks reversed: hrem minimises it, so "
             "return minus the log-likelihood."
         )
-    sentences = ["", _cause(trajectory, point)]
+    sentences, left = ["", _cause(trajectory, point)], 0.0
     with suppress(Fault, Excused):
-        sentences[0] = _where(trajectory, point)
-    if amount < TINY * trajectory.model.magnitude(point.value):
+        sentences[0], left = _where(trajectory, point)
+    if max(amount, left) < TINY * trajectory.model.magnitude(point.value):
         slack = 10.0 ** math.ceil(math.log10(max(amount, trajectory.model.model.slack)) + 1)
         sentences.append(
             f"If the step has an inner solver, so little may be its tolerance: allow for that with "
@@ -56,8 +56,8 @@ def _looks_reversed(trajectory: Trajectory) -> bool:
     return bool(np.mean(np.array(firsts) > 1e-4) > 0.8)
 
 
-def _where(trajectory: Trajectory, point: Iterate) -> str:
-    """The entries with a slope where the step comes to rest.
+def _where(trajectory: Trajectory, point: Iterate) -> tuple[str, float]:
+    """The entries with a slope where the step comes to rest, and the most that one could gain.
 
     If the E-step is right, only a wrong update leaves a slope there (Fisher's identity). Before
     the step has come to rest every entry has one, so nothing is said.
@@ -70,15 +70,15 @@ def _where(trajectory: Trajectory, point: Iterate) -> str:
     look = trajectory.look(point)
     noise = max(model.allowed_rise(point.value), 1e3 * abs(point.value - before.value))
     if not (is_sloping := look.gains > noise).any():
-        return ""
+        return "", 0.0
     entries = look.chart.entries[np.argsort(-look.gains)[: is_sloping.sum()]].tolist()
     fact = f"Where the step comes to rest, the objective has a slope in {listed(space, entries)}."
     keys = {space.part_at(entry).key for entry in entries}
     is_elsewhere = [space.part_at(entry).key not in keys for entry in look.chart.entries]
     is_clear = any(is_elsewhere) and look.gains[is_elsewhere].max() < 1e-4 * look.gains.max()
     if len(keys) == 1 and is_clear:
-        return f"{fact} So the fault bears on {min(keys)!r} alone, in its update or in the E-step."
-    return fact
+        fact += f" So the fault bears on {min(keys)!r} alone, in its update or in the E-step."
+    return fact, float(look.gains.max())
 
 
 def _cause(trajectory: Trajectory, point: Iterate) -> str:

@@ -164,20 +164,22 @@ def _require_simulate(subject: Subject) -> None:
 
 
 def _unused_by_simulate(trajectory: Trajectory) -> set[str]:
-    """The parameters that can be changed with no effect on the data drawn under a few seeds."""
+    """The parameters that can be changed with no effect on the data drawn under any seed."""
     model, truth = trajectory.model, trajectory.first().w
     after = model.step(truth)
     other = varied(model, truth, after, np.random.default_rng(0), 1.0)
     other[model.space.held] = after[model.space.held]
 
-    def drawn(w: Array) -> list[bytes]:
-        return [pickle.dumps(trajectory.simulate(w, np.random.default_rng(s))) for s in range(3)]
+    def drawn(w: Array, seed: int) -> bytes:
+        return pickle.dumps(trajectory.simulate(w, np.random.default_rng(seed)))
 
-    usual, unused = drawn(truth), set()
+    unused, seeds = set(), range(30)  # a chain's first state is only one draw in each
     for part in model.space.parts:
         changed = truth.copy()
         changed[part.where] = other[part.where]
-        if (changed != truth).any() and drawn(changed) == usual:
+        if part.constraint.kind == "simplex" and not model.space.held[part.where].any():
+            part.of(changed)[...] = np.roll(part.of(other), 1, -1)  # it may be all but certain
+        if (changed != truth).any() and all(drawn(changed, s) == drawn(truth, s) for s in seeds):
             unused.add(part.name)
     return unused
 

@@ -42,7 +42,7 @@ def judge(trajectory: Trajectory) -> Seen:
     point, _ = trajectory.settle(trajectory.first(), partial(_descend, trajectory))
     if has_collapsed(model, point.w, point.w):
         raise Collapsed
-    if not (look := trajectory.look(point)).unit.size:
+    if not (look := trajectory.look(point := _off_bounds(trajectory, point))).unit.size:
         raise NotJudged("no feasible move was found")
     is_small, least = len(look.curved) <= MOST_TOGETHER, trajectory.least_gain(point)
     _require_no_rest_on_a_slope(trajectory, look, least)
@@ -61,6 +61,17 @@ def judge(trajectory: Trajectory) -> Seen:
         if trajectory.subject.knows_feasible:
             _try_far_starts(trajectory, point)
     return seen(look, "moved one by one, and together" if is_small else "moved one by one")
+
+
+def _off_bounds(trajectory: Trajectory, point: Iterate) -> Iterate:
+    """Entries that the step put on a bound go a little way back, so that they too are looked at."""
+    model, space = trajectory.model, trajectory.space
+    is_on = ((point.w == space.lower) | (point.w == space.upper)) & ~space.held
+    if not is_on.any() or not trajectory.subject.knows_feasible:
+        return point
+    space.mend(w := point.w + 1e-5 * is_on * (model.example - point.w), point.w)
+    value = trajectory.chart(point.w).value(w)
+    return Iterate(w, value, point.steps) if np.isfinite(value) else point
 
 
 def _descend(trajectory: Trajectory, before: Iterate) -> Iterate:
@@ -99,7 +110,8 @@ def _try_far_starts(trajectory: Trajectory, end: Iterate) -> None:
         model.step_into(w := varied(model, end.w, model.example, rng, FAR), after)
         # Rounding, and an underflow so far out, cannot carry a sound step this far across.
         short = after + 1e-3 * (w - after)
-        if (is_across := (short < space.lower) | (short > space.upper)).any():
+        beyond = np.maximum(space.lower - short, short - space.upper)
+        if (is_across := beyond > 100 * model.precision * np.abs(short)).any():
             entry = int(is_across.argmax())
             if not space.part_at(entry).constraint.is_guess:
                 raise Violation(

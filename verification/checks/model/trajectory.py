@@ -11,7 +11,7 @@ from hrem_core.model.chart import Chart
 from hrem_core.model.collapse import value_or_nan
 from hrem_core.model.data import Data, float_arrays
 from hrem_core.model.descent import Advance, settle
-from hrem_core.model.faults import Collapsed, Excused, Fault, Unusable
+from hrem_core.model.faults import Collapsed, Excused, Fault, Raised, Unusable
 from hrem_core.model.iterate import Iterate
 from hrem_core.model.look import Look
 from hrem_core.model.precision import SINGLE, is_far_from_origin
@@ -29,6 +29,7 @@ class Trajectory:
 
     def __init__(self, subject: Subject, case: ModelCase) -> None:
         self.subject, self.is_ours = subject, "varied" in case or "simulated" in case
+        self._is_varied = "varied" in case
         self.model = subject.caller(*subject.read(case))
         if recipe := case.get("simulated"):
             truth = self.model.space.pack(recipe["params"])
@@ -63,6 +64,8 @@ class Trajectory:
         try:
             return checked_step(self.model, before)
         except Fault as fault:
+            if self._is_varied and isinstance(fault, Raised):  # code may refuse a start of ours
+                raise Excluded from None
             may_have_collapsed = before.steps and not fault.expected
             if may_have_collapsed and "degenerate" not in self.model.functions:
                 hint = "if this fit has collapsed, say so with degenerate or collapse_errors"
