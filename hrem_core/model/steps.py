@@ -31,6 +31,8 @@ def checked_step(model: Caller, before: Iterate) -> Iterate:
     except Unusable:
         raise
     except Fault:
+        if far_across(model, before.w, after).any() and not collapse.is_strained(model, before.w):
+            raise
         if collapse.has_collapsed(model, before.w, after):
             raise Collapsed from None
         if _is_at_edge(model, before, after):
@@ -40,6 +42,15 @@ def checked_step(model: Caller, before: Iterate) -> Iterate:
         name = model.space.entry_name(entry := int(moved.argmax()))
         raise Fault(f"{step} changes {name}, which is fixed", before.w[entry], after[entry])
     return Iterate(after, value, before.steps + 1)
+
+
+def far_across(model: Caller, before: Array, after: Array) -> np.ndarray:
+    """Which entries cross a declared bound. A collapse, or rounding, only carries them onto it."""
+    space, short = model.space, after + 1e-3 * (before - after)
+    beyond = np.maximum(space.lower - short, short - space.upper)
+    for part in space.parts:
+        beyond[part.where] *= not part.constraint.is_guess
+    return beyond > 100 * model.precision * np.abs(short)
 
 
 def differs(model: Caller, first: Array, second: Array) -> np.ndarray:

@@ -88,6 +88,27 @@ def test_a_logarithm_that_falls_without_bound_is_a_collapse():
     assert "collapsed" in verdict("valid", **parts)["message"]
 
 
+def test_a_step_far_across_a_bound_is_a_fault_and_no_collapse():
+    parts = {
+        "constraints": {"t": "positive"},
+        "step": lambda p, d: {"t": -p["t"]},
+        "objective": lambda p, d: np.log(p["t"][0]),
+        "degenerate": lambda p, d: p["t"][0] < 1e-6,
+    }
+    assert verdict("valid", **parts)["status"] == "failed"
+
+
+def test_a_parameter_that_feasible_ties_must_be_updated_too():
+    parts = {
+        "constraints": {"t": "real", "u": "real"},
+        "cases": lambda: twice(START | {"u": np.array([0.6, 0.8])}),
+        "step": lambda p, d: {"t": (p["t"] + 3) / 2, "u": p["u"]},
+        "objective": lambda p, d: (p["t"][0] - 3) ** 2 - p["u"][0],
+        "feasible": lambda p, d: abs(p["u"] @ p["u"] - 1) < 1e-9,
+    }
+    assert "never changes 'u'" in verdict("updates", **parts)["message"]
+
+
 def test_a_late_rise_is_found():
     result = verdict("monotone", step=lambda p, d: {"t": p["t"] + 0.05})
     assert result["message"].startswith("step 21 raised")

@@ -17,7 +17,7 @@ from hrem_core.model.collapse import has_collapsed, is_strained
 from hrem_core.model.faults import Collapsed, Excused, Fault
 from hrem_core.model.iterate import Iterate
 from hrem_core.model.look import Look
-from hrem_core.model.steps import has_risen
+from hrem_core.model.steps import far_across, has_risen
 from verification.checks.model.diagnosis import diagnose
 from verification.checks.model.drawing import check
 from verification.checks.model.entries import seen, sloping
@@ -108,18 +108,14 @@ def _try_far_starts(trajectory: Trajectory, end: Iterate) -> None:
     rng, after = np.random.default_rng(0), np.empty_like(end.w)
     for _ in range(FAR_STARTS):
         model.step_into(w := varied(model, end.w, model.example, rng, FAR), after)
-        # Rounding, and an underflow so far out, cannot carry a sound step this far across.
-        short = after + 1e-3 * (w - after)
-        beyond = np.maximum(space.lower - short, short - space.upper)
-        if (is_across := beyond > 100 * model.precision * np.abs(short)).any():
+        if (is_across := far_across(model, w, after)).any():
             entry = int(is_across.argmax())
-            if not space.part_at(entry).constraint.is_guess:
-                raise Violation(
-                    f"from a start that we moved, the step takes {space.entry_name(entry)} across "
-                    f"its bound, to {after[entry]:.6g}; EM cannot do that from any start",
-                    f"feasible parameters, from {model.named(w)}",
-                    after[entry],
-                )
+            raise Violation(
+                f"from a start that we moved, the step takes {space.entry_name(entry)} across "
+                f"its bound, to {after[entry]:.6g}; EM cannot do that from any start",
+                f"feasible parameters, from {model.named(w)}",
+                after[entry],
+            )
 
 
 def _follow(trajectory: Trajectory, start: Iterate, steps: int = 4) -> Iterate:

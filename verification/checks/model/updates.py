@@ -10,6 +10,7 @@ import numpy as np
 
 from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.iterate import Iterate
+from hrem_core.model.look import Look
 from hrem_core.model.space import Part
 from hrem_core.model.steps import differs
 from verification.checks.model.drawing import check
@@ -30,10 +31,7 @@ def judge(trajectory: Trajectory) -> None:
         part
         for part in space.parts
         if any(space.part_at(entry) is part for entry in slopes)
-        or (
-            _cannot_be_moved(trajectory, part, is_kept)
-            and _is_always_kept(trajectory.subject, part)
-        )
+        or (_cannot_be_moved(look, part, is_kept) and _is_always_kept(trajectory.subject, part))
     ]
     if not frozen:
         return
@@ -53,13 +51,17 @@ def judge(trajectory: Trajectory) -> None:
     )
 
 
-def _cannot_be_moved(trajectory: Trajectory, part: Part, is_kept: np.ndarray) -> bool:
-    """Whether it is kept, and we may not try it for a slope."""
-    return bool((is_kept & trajectory.space.held)[part.where].all() and is_kept[part.where].any())
+def _cannot_be_moved(look: Look, part: Part, is_kept: np.ndarray) -> bool:
+    """Whether it is kept, and we may not try it for a slope: it is whole, or tied by `feasible`."""
+    space, w = look.chart.model.space, look.point.w
+    is_tied = (
+        (space.lower < w) & (w < space.upper) & ~np.isin(np.arange(w.size), look.chart.entries)
+    )
+    return bool((is_kept & (space.held | is_tied))[part.where].all() and part.of(w).size)
 
 
 def _is_always_kept(subject: Subject, part: Part) -> bool:
-    """Whole numbers may rightly stay for a while, so they are accused only if they always do."""
+    """Such a parameter may rightly stay for a while, so it is accused only if it always does."""
     for pair in subject.samples:
         model = subject.caller(*pair)
         with suppress(Fault, Excused), np.errstate(all="ignore"):
