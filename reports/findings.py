@@ -6,23 +6,18 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from reports.fit_findings import Finding, featured
 from reports.terminal.verdicts import conclusion
 from reports.wording import amount, counted, listed, percent, points, power_of_ten
 
 if TYPE_CHECKING:
     from reports.evidence import Evidence
     from simulations.analysis.results import Results
-    from simulations.storage.manifest import ProblemFacts
-
-
-class Finding(NamedTuple):
-    headline: str
-    detail: str
 
 
 def check_line(results: "Results", evidence: "Evidence") -> tuple[str, bool]:
@@ -44,7 +39,7 @@ def check_line(results: "Results", evidence: "Evidence") -> tuple[str, bool]:
             "Your code was not checked for this report. In its runs, no step raised the objective.",
             False,
         )
-    return "This study runs only hrem's own models, so there was no code of yours to check.", False
+    return "", False
 
 
 def findings(results: "Results", bounds: pd.DataFrame, sigmas: pd.DataFrame) -> list[Finding]:
@@ -52,7 +47,6 @@ def findings(results: "Results", bounds: pd.DataFrame, sigmas: pd.DataFrame) -> 
     others = [label for label in results.algorithms if label not in leading]
     return [
         *_no_success(results),
-        *fit_findings(results),
         *_against_baseline(results, leading),
         *(_cost(results) if results.has_catalogue or not featured(results) else ()),
         *_guarantee(bounds),
@@ -61,93 +55,8 @@ def findings(results: "Results", bounds: pd.DataFrame, sigmas: pd.DataFrame) -> 
     ]
 
 
-def featured(results: "Results") -> "ProblemFacts | None":
-    """The problem on the first screen: the user's first, with the components that BIC prefers."""
-    own = results.own_fitted
-    family = [facts for facts in own if own[0].family and facts.family == own[0].family]
-    return (
-        min(family, key=lambda f: results.fits[f.name]["bic"]) if family else next(iter(own), None)
-    )
-
-
-def fit_findings(results: "Results") -> Iterator[Finding]:
-    """The featured problem's best fit, the starts that it needs, and the quickest way there."""
-    if (facts := featured(results)) is not None:
-        yield best_fit(results, facts)
-        yield from starts_needed(results, facts)
-        yield from _quickest(results, facts)
-
-
-def best_fit(results: "Results", facts: "ProblemFacts") -> Finding:
-    fit = results.fits[facts.name]
-    headline = f"The best fit of {facts.name} has the objective {fit['value']:.8g}."
-    if facts.components:
-        siblings = sum(other.family == facts.family for other in results.problems.values())
-        is_chosen = siblings > 1 and facts is featured(results)
-        size = counted(facts.components, "state" if "transitions" in fit["params"] else "component")
-        headline = f"BIC prefers {size}, with" if is_chosen else f"With {size}, the best fit has"
-        headline += f" a log-likelihood of {amount(-fit['value'], 8)}."
-    detail = f"It was replicated: {facts.reached_by:,} runs reached it."
-    if facts.kind == "stated":
-        detail = f"{counted(facts.reached_by, 'run')} reached the stated optimum."
-    elif facts.reached_by < 2:
-        detail = "It was reached only once, so a better fit may well exist."
-    if facts.kind == "certified":
-        detail += " It is proven to be the global optimum, by Lindsay's bound."
-    elif "possible_gain" in fit:
-        detail += (
-            " No Poisson mixture, with any number of components, can gain more than "
-            f"{fit['possible_gain'] * 1.005:.3g} on it."
-        )
-    elif facts.kind == "best found" and facts.reached_by > 1:
-        detail += " That is no proof that it is the global optimum."
-    return Finding(headline, detail)
-
-
-def starts_needed(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
-    starts = results.starts
-    for row in starts[
-        (starts["problem"] == facts.name) & (starts["algorithm"] == results.plain_em)
-    ].to_dict("records"):
-        optima = results.optima[
-            (results.optima["problem"] == facts.name) & ~results.optima["degenerate"]
-        ]
-        reached = f"{row['successes']:,} of {counted(row['runs'], 'start')}"
-        if row["successes"]:
-            headline = (
-                f"em needs {counted(int(row['starts']), 'start')} for a 99% chance to find it."
-            )
-            detail = f"It did from {reached}. To be safe, take {row['starts_high']:,.0f}. "
-        else:
-            headline, detail = (
-                f"em did not find it from any of {counted(row['runs'], 'start')}.",
-                "",
-            )
-        if found := int((optima["hits"] > 0).sum()):
-            detail += (
-                f"It ended at {found} distinct optim{'um' if found == 1 else 'a'}; the chance that "
-                f"another start ends somewhere new is about {percent(row['chance_of_new'])}. "
-            )
-        if row["degenerate"]:
-            detail += f"{counted(row['degenerate'], 'run')} collapsed, and did not count. "
-        if row["unsettled"]:
-            detail += f"{counted(row['unsettled'], 'run')} had not settled when the budget ran out."
-        yield Finding(headline, detail.strip())
-
-
-def _quickest(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
-    rows = results.summary[results.summary["problem"] == facts.name].set_index("algorithm")
-    # A single success may be the very run that defines the best value.
-    ranked = rows.loc[rows["successes"] > 1, "ert_passes"].sort_values(kind="stable")
-    if len(rows) > 1 and len(ranked):
-        costs = listed((f"{label} {amount(ert)}" for label, ert in ranked.items()), 4)
-        yield Finding(
-            f"{ranked.index[0]} gets there soonest.", f"Expected passes for each success: {costs}."
-        )
-
-
 def _no_success(results: "Results") -> Iterator[Finding]:
-    if not results.runs["success"].any():
+    if not results.runs["success"].any() and not results.starts["too_slow"].any():
         counts = results.failures.iloc[:, 2:].sum()
         words = {"improving": "were still improving at the budget", "error": "ended in an error"}
         words |= {

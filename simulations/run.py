@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from simulations.running.ends import examine_all
 from simulations.running.executors import Pool, open_pool
-from simulations.running.runner import Notify, Progress, complete, describe_fits
+from simulations.running.runner import Notify, Progress, complete
 from simulations.running.staleness import stale_keys
 from simulations.storage.folder import FITS, TABLES, Folder, quiet
 from simulations.storage.store import FILE_NAME, FORMAT_VERSION, Unreadable, open_store
@@ -70,7 +71,7 @@ def run_and_store(
         with open_store(folder.store_path) as store:
             store.forget_faults()
             complete(plan.cells, plan.study.runs, store, pool, folder.notify, progress)
-            describe_fits(plan, store, pool)
+            examine_all(plan, store, pool)
 
 
 def judge(folder: Folder, results: "Results | None" = None) -> "Results":

@@ -51,6 +51,7 @@ class Chart:
             entries = entries[np.array(is_free, bool)]
         self.entries, self._mirrors = entries, mirror[entries]
         self.below, self.above, self.reach = below[entries], above[entries], reach[entries]
+        self.sizes = size[entries]
         # The largest entry of a simplex can do nothing that the others together cannot.
         self.is_spare = is_pivot[entries]
 

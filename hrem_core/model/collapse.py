@@ -34,7 +34,7 @@ def rule_of(model: Caller) -> str:
 def has_collapsed(model: Caller, before: Array, after: Array) -> bool:
     """Whether the step from `before` to `after`, which may hold NaN, ended in a collapse."""
     if math.isfinite(value := value_or_nan(model, after)):
-        if is_degenerate(model, after) or _rests_on_rounding(model, after, value):
+        if is_degenerate(model, after) or rests_on_rounding(model, after, value):
             return True
         # From a singular point, a step may jump anywhere.
         has_jumped = before is not after and value > value_or_nan(model, before)
@@ -47,7 +47,7 @@ def has_collapsed(model: Caller, before: Array, after: Array) -> bool:
         is_downhill = len(values) > 1 and values[-1] < values[0]
         if is_downhill and (_never_levels_off(model, values) or _is_declared(model, goal, after)):
             return True
-    return _rests_on_rounding(model, before, value_or_nan(model, before))
+    return rests_on_rounding(model, before, value_or_nan(model, before))
 
 
 def is_degenerate(model: Caller, w: Array) -> bool:
@@ -108,7 +108,7 @@ def _never_levels_off(model: Caller, values: Array) -> bool:
     return bool(steady.size and np.abs(falls[-3:]).max() > steady[-1] / 4)
 
 
-def _rests_on_rounding(model: Caller, w: Array, value: float) -> bool:
+def rests_on_rounding(model: Caller, w: Array, value: float) -> bool:
     """Whether the objective has lost half its digits here, which it had not at the start."""
     noise = _bend(model, w, value, LAST_DIGITS * model.precision)
     half = math.sqrt(model.precision) * model.magnitude(value)

@@ -14,8 +14,10 @@ from hrem_core.contract import Array
 from hrem_core.model.chart import Chart, Which
 from hrem_core.model.iterate import Iterate
 
+MOST_TOGETHER = 30  # coordinates: the curvature of all pairs costs their square in calls
 FARTHEST = 1e4  # differences: the longest move of one coordinate
 NO_CURVATURE = 1e-3  # of the curvature that a difference aims at
+NO_ROOM = 1e-3  # of the size of an entry's array
 
 
 class Look:
@@ -32,9 +34,9 @@ class Look:
             if abs(self.bend[j]) > self.aim / 25:  # the next entry is probably alike
                 share = self.unit[j] / reach
         # The others are on a bound, or the objective ignores them.
-        self.curved = np.flatnonzero(
-            (np.abs(self.bend) > NO_CURVATURE * self.aim) & ~chart.is_spare
-        )
+        has_none = np.abs(self.bend) <= NO_CURVATURE * self.aim
+        self.is_on_bound = has_none & (chart.reach < NO_ROOM * chart.sizes)
+        self.curved = np.flatnonzero(~has_none & ~chart.is_spare)
 
     def change(self, move: Array | float, which: Which = slice(None)) -> float:
         """How the objective changes with a move of the chosen coordinates, in their units."""
@@ -88,9 +90,19 @@ class Look:
 
     def newton(self) -> Array:
         """Newton's move of all coordinates. It goes downhill along negative curvature too."""
-        move, (sizes, directions) = self.alone * ~self.chart.is_spare, np.linalg.eigh(self.hessian)
-        along = self.slope[self.curved] @ directions / np.maximum(np.abs(sizes), 1e-7 * self.aim)
-        move[self.curved] = -directions @ along
+        move, is_free = self.alone * ~self.chart.is_spare, np.ones(len(self.curved), bool)
+        while is_free.any():  # a coordinate that meets its bound stays there, and the others adapt
+            free, rows = self.curved[is_free], self.hessian[is_free]
+            slope = self.slope[free] + rows[:, ~is_free] @ move[self.curved[~is_free]]
+            sizes, directions = np.linalg.eigh(rows[:, is_free])
+            along = slope @ directions / np.maximum(np.abs(sizes), 1e-7 * self.aim)
+            move[free] = wanted = -directions @ along
+            move = self.inside(move)
+            if (move[free] == wanted).all():
+                break
+            is_free[np.flatnonzero(is_free)[np.abs(move[free] / (wanted + 1e-300)).argmin()]] = (
+                False
+            )
         return move
 
     def widened(self, move: Array) -> Array:

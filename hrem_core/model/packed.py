@@ -77,6 +77,10 @@ class PackedModel:
         """Whether the step from `before` gave a degenerate fit, or broke down on reaching one."""
         return False
 
+    def is_bounded_at(self, w: Array) -> bool:
+        """Whether a degenerate fit is only ruled out, and no fall without bound."""
+        return False
+
     def allows(self, w: Array) -> bool:
         """Whether a point that keeps the bounds and the sums is fit to be evaluated."""
         return True

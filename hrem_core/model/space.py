@@ -46,7 +46,9 @@ def arrays_in(params: Params) -> Iterator[tuple[str, int | None, Any]]:
 def as_lists(params: Params) -> Params:
     """Parameters as JSON holds them."""
     return {
-        key: [array.tolist() for array in value] if isinstance(value, list) else value.tolist()
+        key: [np.asarray(a).tolist() for a in value]
+        if isinstance(value, list)
+        else np.asarray(value).tolist()
         for key, value in params.items()
     }
 
@@ -124,12 +126,13 @@ class Space:
             out[part.where] = array.ravel()
         return out
 
-    def unpack(self, w: Array) -> Params:
-        """Fresh arrays, by name."""
+    def unpack(self, w: np.ndarray) -> Params:
+        """Fresh arrays, by name. Only a vector of floats has its whole numbers made so."""
         w, params = w.copy(), Params()
         for part in self.parts:
             array = w[part.where].reshape(part.shape) if part.shape else w[part.where.start]
-            array = array if part.whole is None else array.astype(part.whole)
+            if part.whole is not None and w.dtype == float:
+                array = array.astype(part.whole)
             if part.item is None:
                 params[part.key] = array
             else:

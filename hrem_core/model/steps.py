@@ -138,6 +138,12 @@ class StudiedModel(Caller):
     def has_collapsed(self, before: Array, after: Array) -> bool:
         return isinstance(self.error, Collapsed) or collapse.has_collapsed(self, before, after)
 
+    def is_bounded_at(self, w: Array) -> bool:
+        point, after = Iterate(w, self.objective(w)), np.empty_like(w)
+        self.step_into(w, after)
+        is_at_rest = abs(point.value - self.objective(after)) < 1e-6 * self.magnitude(point.value)
+        return is_at_rest and not collapse.rests_on_rounding(self, w, point.value)
+
     def confirm_failure(self, w: Array, rise: float) -> bool:
         """Take the step again. If it raises, so does this."""
         before = Iterate(w, self.objective(w))

@@ -1,8 +1,10 @@
 """Running an algorithm on a problem, and the loop that the built-in algorithms share."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -138,7 +140,14 @@ def run(
         keep_all=keep == "all",
         timed=bool(controls.get("timed")),
     )
-    return solve(algorithm, problem, rng, **(settings or {}))
+    result = solve(algorithm, problem, rng, **(settings or {}))
+    if result.stop != "degenerate":
+        return result
+    warnings.warn("every descent collapsed, so this run has no fit", stacklevel=3)
+    none = np.where(packed.space.held, result.w, math.nan)
+    return replace(
+        result, w=none, params=packed.named(none), value=math.inf, collapsed=result.params
+    )
 
 
 def _checked_start(model: PackedModel, w0: Any) -> Array:

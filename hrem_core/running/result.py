@@ -52,7 +52,7 @@ class Result:
     ----------
     w, params
         The best point, as one vector and as a dict of arrays. If `stop` is "degenerate", the run
-        found no sound fit, and this is a collapsed one.
+        found no sound fit: they are NaN, `value` is infinite, and `collapsed` has the last fit.
     value : float
         The objective there.
     iterations, passes : int
@@ -71,6 +71,7 @@ class Result:
     passes: int
     stop: str
     history: np.ndarray
+    collapsed: dict[str, Any] | None = None
 
     @property
     def trace(self) -> Array:

@@ -11,7 +11,8 @@ from reports.page import canvas
 from reports.page.canvas import Look, Picture, panel, picture
 from reports.wording import amount
 from simulations.analysis.results import Results
-from simulations.storage.manifest import FitDetails, ProblemFacts
+from simulations.storage.examined import FitDetails
+from simulations.storage.manifest import ProblemFacts
 
 MOST_OPTIMA = 7
 MOST_ANSWERS = 24
@@ -20,26 +21,20 @@ _BLUE, _GREY, _RED = "#0072B2", "#9aa3ab", "#D55E00"
 
 def optima(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]:
     """A bar for each of the best optima, and one each for the other ways in which em ended."""
-    if (
-        runs := results.starts.query("problem == @facts.name and algorithm == @results.plain_em")
-    ).empty:
+    ends = results.optima[results.optima["problem"] == facts.name]
+    if not ends["hits"].any():
         return
-    found = results.optima[
-        (results.optima["problem"] == facts.name) & ~results.optima["degenerate"]
-    ]
+    found = ends[ends["kind"].isin(["optimum", "not examined"])]
     found = found[(found["hits"] > 0) | (found["value"] == facts.best)]
     bars = [
-        (
-            "best" if value == facts.best else f"worse by {amount(value - facts.best)}",
-            hits,
-            _BLUE if value == facts.best else _GREY,
-        )
-        for value, hits in zip(found["value"][:MOST_OPTIMA], found["hits"], strict=False)
+        ("best", hits, _BLUE) if gap <= 0 else (f"worse by {amount(gap)}", hits, _GREY)
+        for gap, hits in zip(found["value"][:MOST_OPTIMA] - facts.best, found["hits"], strict=False)
     ]
+    others = ends.groupby("kind")["hits"].sum()
     rest = [
         (f"{len(found) - MOST_OPTIMA} more optima", found["hits"][MOST_OPTIMA:].sum(), _GREY),
-        ("not settled", runs["unsettled"].iloc[0], "#d9dde1"),
-        ("collapsed", runs["degenerate"].iloc[0], _RED),
+        *((kind, others.get(kind, 0), "#d9dde1") for kind in ("saddle", "redundant", "unfinished")),
+        ("collapsed", others.get("degenerate", 0), _RED),
     ]
     if not (bars := bars + [bar for bar in rest if bar[1]]):
         return
@@ -61,7 +56,7 @@ def optima(results: Results, facts: ProblemFacts, number: int) -> Iterator[Pictu
 
 
 def fit(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]:
-    if not facts.family or (details := results.details.get(facts.name)) is None:
+    if not ((details := results.details[facts.name]).points or details.categories):
         return
     params = {name: np.array(value) for name, value in results.fits[facts.name]["params"].items()}
     unit, k = "state" if "transitions" in params else "component", facts.components or 0

@@ -1,28 +1,34 @@
 """The page's tables. Each is also written as LaTeX, and its unrounded data as CSV."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from reports.evidence import Evidence
+from reports.parameters import labelled
 from reports.wording import DASH, MINUS, amount, listed, p_value, percent, points, power_of_ten
 from simulations.analysis.judging import FAILURES
 from simulations.analysis.results import Results
 from simulations.storage.manifest import ProblemFacts
 
 MOST_OPTIMA = 12  # for each problem
-MOST_NUMBERS = 200  # of one parameter
+MOST_ROWS = 60  # of one parameter
 
 _COLUMNS = {
     "failed": ("Check", "Verdict", "Cases"),
     "checks": ("Check", "Verdict", "Cases"),
-    "components": ("k", "Log-likelihood", "Parameters", "BIC", "Reached"),
-    "starts": ("Kind of start", "Reaches the best", "Starts for 99%", "Somewhere new"),
+    "components": ("k", "Log-likelihood", "Parameters", "BIC", "Starts that reached it"),
+    "starts": (
+        "Kind of start",
+        "Reaches the best",
+        "Too slow",
+        "Trapped",
+        "Starts for 99%",
+        "Somewhere new",
+    ),
     "optima": ("Objective", "Runs of em", "Share"),
     "rates": ("Algorithm", "Success", "Passes a success", "CPU ms a success"),
     "comparisons": ("Algorithm", "Won : lost", "Difference", "Verdict", "Cost"),
@@ -100,17 +106,13 @@ def _table(
     return PageTable(columns, groups, data)
 
 
-def parameters(results: Results, name: str) -> PageTable:
-    """The best fit of a problem. Its numbers in full are in fits.json."""
-    fit, rows = results.fits[name], []
-    for key, value in fit["params"].items():
-        text = f"{np.size(value):,} numbers, in fits.json"
-        if np.size(value) <= MOST_NUMBERS:
-            text = np.array2string(np.array(value), 90, formatter={"all": "{:10.5g}".format})
-        rows.append([Entry(key), Entry(re.sub(r"[][]", " ", text))])
-    if "columns" in fit:
-        rows.insert(0, [Entry("columns"), Entry(", ".join(fit["columns"]))])
-    return PageTable(("Parameter", "Best fit"), {"": rows}, pd.DataFrame())
+def parameters(results: Results, name: str) -> list[PageTable]:
+    """The best fit of a problem, a few components to a table."""
+    made = []
+    for columns, rows in labelled(results.problems[name], results.fits[name], MOST_ROWS):
+        entries = [[Entry(label), *(Entry(*cell) for cell in cells)] for label, cells in rows]
+        made.append(PageTable(("Parameter", *columns), {"": entries}, pd.DataFrame()))
+    return made
 
 
 def _checks(results: Results, evidence: Evidence) -> pd.DataFrame:
@@ -160,18 +162,22 @@ def _components(row: Any) -> list[Entry]:
 
 
 def _starts(row: Any) -> list[Entry]:
-    needed = (
-        Entry(amount(row.starts), f"up to {amount(row.starts_high)}")
-        if row.successes
-        else Entry("unknown")
-    )
-    reached = Entry(percent(row.successes / row.runs), f"{row.successes:,} of {row.runs:,}")
-    return [Entry(row.algorithm), reached, needed, Entry(percent(row.chance_of_new))]
+    needed = Entry("unknown")
+    if math.isfinite(row.starts):
+        needed = Entry(amount(row.starts), f"up to {amount(row.starts_high)}")
+    return [
+        Entry(row.algorithm, "one distinct start" if row.distinct == 1 else ""),
+        Entry(percent(row.successes / row.runs), f"{row.successes:,} of {row.runs:,}"),
+        Entry(f"{row.too_slow:,}"),
+        Entry(f"{row.trapped:,}"),
+        needed,
+        Entry("unknown" if math.isnan(row.chance_of_new) else f"≤ {percent(row.chance_of_new)}"),
+    ]
 
 
 def _optimum(row: Any, runs: int) -> list[Entry]:
     return [
-        Entry(amount(row.value, 9), "degenerate" if row.degenerate else ""),
+        Entry(amount(row.value, 9), "" if row.kind == "optimum" else row.kind),
         Entry(f"{row.hits:,}"),
         Entry(percent(row.hits / runs)),
     ]

@@ -11,7 +11,8 @@ from markupsafe import Markup, escape
 
 from reports import wording
 from reports.evidence import Evidence
-from reports.findings import best_fit, check_line, featured, findings, starts_needed
+from reports.findings import check_line, findings
+from reports.fit_findings import featured, fit_findings
 from reports.page import canvas, fit_figures, study_figures, theory_figures
 from reports.page.latex import to_latex
 from reports.page.tables import parameters, tables
@@ -69,7 +70,7 @@ def write_report(results: Results, evidence: Evidence, figures: Figures, folder:
             is_alarming=is_alarming,
             findings=findings(results, bounds, sigmas),
             featured=featured(results),
-            own={f.name: [best_fit(results, f), *starts_needed(results, f)] for f in own},
+            own={f.name: list(fit_findings(results, f)) for f in own},
             parameters={facts.name: parameters(results, facts.name) for facts in own},
             collapse_rules=dict.fromkeys(
                 facts.collapse_rule for facts in own if facts.collapse_rule

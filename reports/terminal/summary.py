@@ -4,37 +4,56 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from reports.findings import fit_findings
+from reports.fit_findings import featured, fit_findings
+from reports.parameters import Labelled, labelled
 from reports.terminal.verdicts import print_alarm
 from reports.text import printable
-from reports.wording import brief, listed, percent, whole_percent
+from reports.wording import amount, brief, listed, percent, whole_percent
 
 if TYPE_CHECKING:
     from simulations.analysis.results import Results
 
-MOST_NUMBERS = 24  # of one parameter; larger ones are only in fits.json
+MOST_ROWS = 24  # of one parameter
 
 
 def print_summary(results: "Results") -> None:
-    """Print the faults that the runs showed, success and cost, and the user's best fits."""
+    """Print the faults that the runs showed, the user's best fit, and success and cost."""
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 500  # a log is better wide than wrapped
     for alarm in results.alarms:
         print_alarm(alarm)
-    study = results.study
+    study, facts = results.study, featured(results)
+    findings = (f"{headline} {detail}" for headline, detail in fit_findings(results, facts))
+    for line in (*results.cautions, *findings):
+        console.print(printable(line.strip()), soft_wrap=True)
+    for block in labelled(facts, results.fits[facts.name], MOST_ROWS) if facts else ():
+        console.print("", _parameters(block), "")
+    for line in _own_problems(results):
+        console.print(printable(line), soft_wrap=True)
+    if results.own_problems:
+        console.print()
     console.print(
         f"{study.runs:,} runs each, seed {study.seed}. "
         f"A run succeeds within {study.tolerance:g} of "
         f"the optimum in {study.budget:,} passes."
     )
     console.print(_by_algorithm(results) if len(results.problems) == 1 else _grid(results))
-    for line in (*_own_problems(results), *results.notes):
+    for line in results.notes[len(results.cautions) :]:
         console.print(printable(line), soft_wrap=True)
+
+
+def _parameters(block: Labelled) -> Table:
+    table = Table("", box=None, pad_edge=False)
+    for column in block.columns:
+        table.add_column(column, justify="right", overflow="fold")
+        table.add_column("", overflow="fold")
+    for label, cells in block.rows:
+        table.add_row(printable(label), *(text for cell in cells for text in cell))
+    return table
 
 
 def _by_algorithm(results: "Results") -> Table:
@@ -92,13 +111,11 @@ def _own_problems(results: "Results") -> Iterator[str]:
     own = results.own_problems
     for facts in own:
         fit = results.fits.get(facts.name, {})
-        optimum = "unknown" if math.isnan(facts.optimum) else f"{facts.optimum:.10g}"
-        bic = f"; BIC {fit['bic']:.2f}" if "bic" in fit else ""
-        yield f"{facts.name}: K* is {optimum} ({facts.kind}){bic}."
-        for name, value in fit.get("params", {}).items() if len(own) == 1 else ():
-            if np.size(value) <= MOST_NUMBERS:
-                numbers = np.array2string(np.array(value), 999, formatter={"all": "{:.5g}".format})
-                yield f"  {name} = {' '.join(numbers.split())}"
+        if facts.family and fit:
+            bic = f"; BIC {fit['bic']:.2f}" if "bic" in fit else ""
+            yield f"{facts.name}: the log-likelihood is {amount(-fit['value'], 10)} ({facts.kind}){bic}."
+        elif not math.isnan(facts.optimum):
+            yield f"{facts.name}: K* is {facts.optimum:.10g} ({facts.kind})."
     for facts in {(f.inputs, f.target, f.ignored): f for f in own if f.inputs}.values():
         text = f"Inputs: {listed(facts.inputs, 40)}."
         if facts.target is not None:
@@ -107,5 +124,3 @@ def _own_problems(results: "Results") -> Iterator[str]:
             )
             text += f" Target {facts.target} ({label})."
         yield text + (f" Not used: {listed(facts.ignored, 40)}." if facts.ignored else "")
-    for finding in fit_findings(results):
-        yield f"{finding.headline} {finding.detail}"

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hrem_core.errors import InputError
-from simulations.analysis import judging
-from simulations.storage.manifest import DETAILS, FitDetails, ProblemFacts
-from simulations.storage.records import TRACED_RUNS, Fit
+from simulations.analysis import fits, judging
+from simulations.storage.examined import FitDetails
+from simulations.storage.manifest import ProblemFacts
+from simulations.storage.records import TRACED_RUNS
 from simulations.storage.store import Store, Unreadable
 from simulations.study.schema import MAX_RUNS, Study
 
@@ -22,6 +22,9 @@ class JudgedStudy:
     runs: pd.DataFrame
     distributions: pd.DataFrame
     traces: pd.DataFrame
+    ends: (
+        pd.DataFrame
+    )  # beside each row of `runs`: its `start`, its `kind` and its `finished` value
 
     def __init__(self, store: Store) -> None:
         self.manifest = manifest = store.manifest()
@@ -35,16 +38,24 @@ class JudgedStudy:
         self.attachments = store.attachments()
         self.algorithms = {facts.label: facts for facts in manifest.algorithms}
         self.format_version = store.version
-        self.problems: dict[str, ProblemFacts] = {}
-        self.fits: dict[str, dict[str, Any]] = {}
-        self.details: dict[str, FitDetails] = {}
-        for facts, keys in zip(manifest.problems, manifest.keys, strict=True):
-            self.problems[facts.name] = facts = _with_best(facts, keys, store)
-            if fit := store.best_fit(keys):
-                self._add_fit(facts, fit, store.path)
+        self.problems = {facts.name: facts.model_copy() for facts in manifest.problems}
+        self.details: dict[str, FitDetails] = fits.read_details(self.problems, store)
+        self.fits: dict[str, dict[str, Any]] = fits.best_fits(
+            self.problems, self.details, self.study.tolerance
+        )
+        for facts, keys in zip(self.problems.values(), manifest.keys, strict=True):
+            facts.best = self.fits.get(facts.name, {}).get("value", math.nan)
+            if self.details[facts.name].ends is None:
+                facts.best = _lowest(keys, store)
+            if math.isnan(facts.optimum):
+                facts.optimum = facts.best
         self._judge(store)
-        for name, successes in self.runs.groupby("problem", observed=True)["success"].sum().items():
-            self.problems[str(name)].reached_by = int(successes)
+        for name, starts in self.ends["start"].groupby(self.runs["problem"], observed=True):
+            facts = self.problems[str(name)]
+            facts.starts, facts.reached_by = (
+                starts.nunique(),
+                starts[self.runs["success"]].nunique(),
+            )
 
     def labels_of(self, name: str) -> list[str]:
         """The labels under which the study ran an algorithm."""
@@ -81,27 +92,6 @@ class JudgedStudy:
         for place, (problem, algorithm, _) in enumerate(self.manifest.cells()):
             yield problem.name, algorithm.label, self.runs.iloc[place * size : (place + 1) * size]
 
-    def _add_fit(self, facts: ProblemFacts, fit: Fit, path: Path) -> None:
-        entry = {"value": fit.value, "params": fit.params, "on_faces": fit.on_faces}
-        self.fits[facts.name] = entry
-        if facts.inputs:
-            entry["columns"] = list(facts.inputs)
-        if facts.target is not None:
-            entry["standardized"] = facts.standardized
-        if facts.observations:
-            entry["bic"] = 2 * fit.value + facts.dimension * math.log(facts.observations)
-        if stored := self.attachments.get(DETAILS + facts.name):
-            try:
-                self.details[facts.name] = details = FitDetails.model_validate_json(stored)
-            except ValueError as error:
-                raise Unreadable(path, error) from None
-            if details.categories:
-                entry["categories"] = details.categories
-            if (gain := details.possible_gain) is not None:
-                entry["possible_gain"] = gain
-                if gain <= self.study.tolerance and facts.kind == "best found":
-                    facts.kind, facts.bracket = "certified", gain
-
     def _require_finished(self, store: Store) -> None:
         keys = [key for *_, key in self.manifest.cells()]
         total = len(keys) * self.study.runs
@@ -119,7 +109,8 @@ class JudgedStudy:
         errors: dict[int, str] = {}
         for place, (problem, algorithm, key) in enumerate(self.manifest.cells()):
             names = {"problem": problem.name, "algorithm": algorithm.label}
-            judge = judging.Judge(self.problems[problem.name].optimum, study.tolerance)
+            facts, details = self.problems[problem.name], self.details[problem.name]
+            judge = judging.Judge(facts, details, study.tolerance)
             hits: dict[float, list[np.ndarray]] = {tolerance: [] for tolerance in self.tolerances}
             for chunk in store.chunks(key):
                 rows.append(judge.runs(chunk))
@@ -131,7 +122,10 @@ class JudgedStudy:
             for tolerance, found in hits.items():
                 curve = judging.distribution(np.concatenate(found), study.runs, study.budget)
                 curves.append(pd.DataFrame({**names, "tolerance": tolerance, **curve}))
-        self.runs = self._runs_table(np.concatenate(rows), errors)
+        judged = np.concatenate(rows)
+        self.runs = self._runs_table(judged, errors)
+        kinds = pd.Categorical.from_codes(judged["kind"], pd.Index(judging.KINDS))
+        self.ends = pd.DataFrame({"kind": kinds, **{n: judged[n] for n in ("start", "finished")}})
         self.distributions = pd.concat(curves, ignore_index=True)
         self.traces = pd.concat([t for t in traces if len(t)] or traces[:1], ignore_index=True)
 
@@ -159,11 +153,10 @@ class JudgedStudy:
         )
 
 
-def _with_best(facts: ProblemFacts, keys: list[str], store: Store) -> ProblemFacts:
+def _lowest(keys: list[str], store: Store) -> float:
+    """K* as a study found it that examined nothing."""
     best = math.nan
     for key in keys:
         for chunk in store.chunks(key):
             best = float(np.fmin.reduce(chunk.runs["value"][judging.is_sound(chunk)], initial=best))
-    best = best if math.isfinite(best) else math.nan
-    optimum = best if facts.kind == "best found" else facts.optimum
-    return facts.model_copy(update={"best": best, "optimum": optimum})
+    return best if math.isfinite(best) else math.nan

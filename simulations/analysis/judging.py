@@ -1,14 +1,15 @@
 """From stored runs to their success against K*."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from hrem_core.running.result import Phase
-from simulations.storage.records import ROSE, TRACED_RUNS, Chunk
+from simulations.storage.examined import FitDetails
+from simulations.storage.manifest import ProblemFacts
+from simulations.storage.records import ROSE, TRACED_RUNS, Chunk, end_keys
 
 FAILURES = ("stalled", "improving", "error", "degenerate", "rose")
+KINDS = ("optimum", "saddle", "redundant", "degenerate", "unfinished", "not examined")
 STOPS_AT_BUDGET = (b"budget", b"iterations")
 # A run was still improving if the last fifth of it gained this share of the tolerance.
 IMPROVING_SHARE = 0.01
@@ -24,28 +25,41 @@ _JUDGED = np.dtype(
         ("stop", "S12"),
         ("iterations", "i8"),
         ("failure", "i1"),
+        ("start", "f8"),
+        ("kind", "i1"),
+        ("finished", "f8"),
     ]
 )
 
 
-@dataclass(frozen=True)
 class Judge:
     """What success means on one problem."""
 
-    optimum: float
-    tolerance: float
+    def __init__(self, facts: ProblemFacts, details: FitDetails, tolerance: float) -> None:
+        self.optimum, self.tolerance, self._is_found = facts.optimum, tolerance, not facts.is_given
+        self._coarseness = details.resolution if details.resolution > tolerance else 0.0
+        ends = details.ends or []
+        self._keys = pd.Index([end_keys(e.ended, e.has_collapsed, tolerance) for e in ends], float)
+        # The last entries stand for an end that was not examined.
+        self._kinds = np.array([*(KINDS.index(e.kind) for e in ends), len(KINDS) - 1])
+        self._finished = np.array([*(end.value for end in ends), np.nan])
 
     def runs(self, chunk: Chunk) -> np.ndarray:
         """A row for each run. `failure` is 0, or else 1 + its place in FAILURES."""
         rows = np.zeros(len(chunk), _JUDGED)
         for name in ("passes", "seconds", "value", "stop", "iterations"):
             rows[name] = chunk.runs[name]
+        place, starts = self._places(chunk), chunk.runs["start"]
+        rows["kind"], rows["finished"] = self._kinds[place], self._finished[place]
+        # Relabelled copies of a start differ by rounding. An unknown one is taken to be new.
+        numbers = np.arange(chunk.first, chunk.first + len(chunk))
+        rows["start"] = np.where(np.isnan(starts), numbers, _without_last_digits(starts))
         improving = np.isin(rows["stop"], STOPS_AT_BUDGET) & (
             chunk.runs["late_fall"] > IMPROVING_SHARE * self.tolerance
         )
         rows["failure"] = np.select(
             [
-                rows["stop"] == b"degenerate",
+                (rows["stop"] == b"degenerate") | (rows["kind"] == KINDS.index("degenerate")),
                 ~is_sound(chunk),
                 rows["stop"] == ROSE,
                 improving,
@@ -64,9 +78,24 @@ class Judge:
     def hits(self, chunk: Chunk, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the runs that came within a tolerance, and their first steps there."""
         owners = chunk.step_owners()
-        within = (chunk.steps["value"] <= self.optimum + tolerance) & is_sound(chunk)[owners]
+        tolerance, may_count = max(tolerance, self._coarseness), is_sound(chunk)
+        if self._is_found:  # K* is the lowest optimum, so a run that ended below it found none
+            may_count &= ~(chunk.runs["value"] < self.optimum - max(tolerance, self.tolerance))
+        may_count &= self._kinds[self._places(chunk)] != KINDS.index("degenerate")
+        within = (chunk.steps["value"] <= self.optimum + tolerance) & may_count[owners]
         winners, first = np.unique(owners[within], return_index=True)
         return winners, chunk.steps[np.flatnonzero(within)[first]]
+
+    def _places(self, chunk: Chunk) -> np.ndarray:
+        has_collapsed = chunk.runs["stop"] == b"degenerate"
+        return self._keys.get_indexer(
+            pd.Index(end_keys(chunk.runs["value"], has_collapsed, self.tolerance))
+        )
+
+
+def _without_last_digits(values: np.ndarray) -> np.ndarray:
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(fraction.round(11), exponent)
 
 
 def is_sound(chunk: Chunk) -> np.ndarray:

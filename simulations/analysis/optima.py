@@ -4,52 +4,46 @@ End points are told apart by their values, so relabelled copies of a fit count a
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from simulations.analysis.judged import JudgedStudy
+from simulations.analysis.judging import KINDS
 from simulations.analysis.statistics import rate_interval
 
 CONFIDENCE = 0.99
+FEWEST_STARTS = 10  # with fewer, no number of starts is advised
+SUBLINEAR = 0.99999  # a rate that cannot be told from 1
 
 
 def optima(results: JudgedStudy) -> pd.DataFrame:
-    """Sound optima first, then degenerate fits. `hits` counts plain em, and `all_hits` every em."""
+    """By kind, and lowest first. `hits` counts plain em, and `all_hits` every em."""
     rows = []
     for name, facts in results.problems.items():
-        runs = _em_runs(results, name)
-        for degenerate in (False, True):
-            ended = runs[(runs["stop"] == "degenerate") == degenerate]
-            values, is_settled = (
-                ended["value"].to_numpy(),
-                (ended["failure"] != "improving").to_numpy(),
-            )
-            best = [] if degenerate or math.isnan(facts.best) else [facts.best]
-            levels = _levels(np.append(values[is_settled], best), results.study.tolerance)
-            level = np.searchsorted(levels, values, "right") - 1
-            # A run that was still improving counts only where it had all but arrived.
-            arrived = (level >= 0) & (
-                values <= np.append(levels, 0)[level] + results.study.tolerance
-            )
-            plain = arrived & (ended["algorithm"] == results.plain_em).to_numpy()
+        ends = _em_ends(results, name)
+        for kind in KINDS:
+            own = ends[ends["kind"] == kind]
+            is_best = kind == ("not examined" if results.details[name].ends is None else "optimum")
+            values = np.append(own["finished"], [facts.best] if is_best else [])
+            levels = _levels(values, _resolution(results, name))
+            level = np.searchsorted(levels, own["finished"], "right") - 1
             hits, all_hits = (
-                np.bincount(level[chosen], minlength=len(levels)) for chosen in (plain, arrived)
+                np.bincount(chosen, minlength=len(levels))
+                for chosen in (level[own["algorithm"] == results.plain_em], level)
             )
-            rows += [(name, *row, degenerate) for row in zip(levels, hits, all_hits, strict=True)]
-    table = pd.DataFrame(rows, columns=["problem", "value", "hits", "all_hits", "degenerate"])
-    return table[["problem", "value", "hits", "degenerate", "all_hits"]].astype(
-        {"degenerate": bool}
-    )
+            for value, *counts in zip(levels, hits, all_hits, strict=True):
+                rows.append((name, value, counts[0], kind == "degenerate", counts[1], kind))
+    columns = ["problem", "value", "hits", "degenerate", "all_hits", "kind"]
+    return pd.DataFrame(rows, columns=columns).astype({"degenerate": bool})
 
 
 def starts(results: JudgedStudy) -> pd.DataFrame:
-    """For each kind of start: how often em reaches K*, and how many starts give 99%."""
-    columns = ["problem", "algorithm", "runs", "successes", "starts", "starts_high"]
-    return pd.DataFrame(
-        _starts(results), columns=[*columns, "degenerate", "unsettled", "chance_of_new"]
-    )
+    """For each kind of start: how often em is on its way to K*, and how many starts give 99%."""
+    columns = ["problem", "algorithm", "runs", "successes", "starts", "starts_high", "degenerate"]
+    columns += ["unsettled", "chance_of_new", "distinct", "too_slow", "trapped", "steps"]
+    cells = (cell for cell in results.cells() if results.algorithms[cell[1]].is_our("em"))
+    return pd.DataFrame([_starts(results, *cell) for cell in cells], columns=columns)
 
 
 def starts_needed(rate: float) -> float:
@@ -59,24 +53,59 @@ def starts_needed(rate: float) -> float:
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate) - 1e-9)
 
 
-def _starts(results: JudgedStudy) -> Iterator[tuple[object, ...]]:
-    for problem, label, runs in results.cells():
-        if results.algorithms[label].is_our("em"):
-            successes, failures = int(runs["success"].sum()), runs["failure"]
-            needed = map(
-                starts_needed, (successes / len(runs), rate_interval(successes, len(runs))[0])
-            )
-            values = np.sort(runs.loc[failures.isin(["", "stalled"]), "value"].to_numpy())
-            level = np.searchsorted(_levels(values, results.study.tolerance), values, "right")
-            seen_once = int((np.bincount(level) == 1).sum())  # Good and Turing's estimate
-            counts = (int((failures == reason).sum()) for reason in ("degenerate", "improving"))
-            yield problem, label, len(runs), successes, *needed, *counts, seen_once / len(runs)
+def _starts(
+    results: JudgedStudy, problem: str, label: str, runs: pd.DataFrame
+) -> dict[str, object]:
+    ends, resolution = _em_ends(results, problem), _resolution(results, problem)
+    ends, count = ends[ends["algorithm"] == label], len(runs)
+    is_on_its_way = ends["finished"] <= results.problems[problem].optimum + resolution
+    slow = ends[is_on_its_way & ~ends["success"] & (ends["kind"] == "optimum")]
+    successes, distinct = int(runs["success"].sum()), results.ends["start"][runs.index].nunique()
+    good, failures = successes + len(slow), runs["failure"]
+    row: dict[str, object] = {"problem": problem, "algorithm": label, "runs": count}
+    row |= {"successes": successes, "distinct": distinct, "too_slow": len(slow)}
+    row["trapped"] = int((~is_on_its_way & ~ends["success"] & (ends["kind"] != "degenerate")).sum())
+    row["degenerate"] = int((failures == "degenerate").sum())
+    row["unsettled"] = int((failures == "improving").sum())
+    row["steps"] = _steps_needed(results, problem, ends[ends["success"]], slow)
+    if distinct > 1 and count >= FEWEST_STARTS:
+        values = ends.loc[ends["kind"] != "degenerate", "finished"].to_numpy()
+        level = np.searchsorted(_levels(values, resolution), values, "right")
+        seen_once = int((np.bincount(level) == 1).sum())  # Good and Turing's estimate
+        # One more start is taken to fail, so that a few that all succeed promise little.
+        row["starts"] = starts_needed(good / (count + 1))
+        row["starts_high"] = starts_needed(rate_interval(good, count)[0])
+        row["chance_of_new"] = rate_interval(seen_once, count)[1]
+    return row
 
 
-def _em_runs(results: JudgedStudy, problem: str) -> pd.DataFrame:
+def _steps_needed(
+    results: JudgedStudy, problem: str, successes: pd.DataFrame, slow: pd.DataFrame
+) -> float:
+    """The median over the runs that were on their way. A step shrinks the gap by the rate squared."""
+    rate = results.fits.get(problem, {}).get("rate") or math.nan
+    gaps = (slow["value"] - results.problems[problem].optimum) / _resolution(results, problem)
+    per_step = -2 * math.log(rate) if rate < SUBLINEAR else 0.0
+    needed = np.append(successes["passes"], slow["passes"] + np.log(gaps.clip(lower=2)) / per_step)
+    return float(np.quantile(needed, 0.5, method="lower")) if len(needed) else math.nan
+
+
+def _resolution(results: JudgedStudy, problem: str) -> float:
+    return max(results.study.tolerance, results.details[problem].resolution)
+
+
+def _em_ends(results: JudgedStudy, problem: str) -> pd.DataFrame:
+    """em's runs with their ends. One that was not examined stays where it is."""
     runs = results.runs
     chosen = (runs["problem"] == problem) & runs["algorithm"].isin(results.labels_of("em"))
-    return runs[chosen & ~runs["failure"].isin(["error", "rose"]) & np.isfinite(runs["value"])]
+    ends = runs[chosen & ~runs["failure"].isin(["error", "rose"])].join(results.ends)
+    is_left = ends["kind"] == "not examined"
+    ends.loc[is_left & (ends["failure"] == "improving"), "kind"] = "unfinished"
+    ends.loc[is_left & (ends["failure"] == "degenerate"), "kind"] = "degenerate"
+    if results.details[problem].ends is not None:
+        ends.loc[ends["kind"] == "not examined", "kind"] = "unfinished"
+    ends["finished"] = ends["finished"].fillna(ends["value"])
+    return ends[np.isfinite(ends["finished"])]
 
 
 def _levels(values: np.ndarray, tolerance: float) -> np.ndarray:

@@ -1,10 +1,16 @@
 """What a study's runs show besides success and cost, in sentences."""
 
+import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from simulations.analysis.judged import JudgedStudy
+
+_WHY_NONE = {
+    "degenerate": "descents collapse",
+    "redundant": "a component ends empty or the same as another",
+    "saddle": "they end on a saddle",
+    "unfinished": "they cannot be brought to an end",
+}
 
 
 def violations(results: JudgedStudy) -> list[str]:
@@ -40,6 +46,34 @@ def breakdowns(results: JudgedStudy) -> list[str]:
     return [f"Every run of {name} ended in an error." for name in broken]
 
 
+def cautions(results: JudgedStudy) -> list[str]:
+    """Where there is no sound fit, or a better fit was set aside. These go on the first screen."""
+    found = []
+    for facts in results.own_problems:
+        details, name = results.details[facts.name], facts.name
+        ends, cause = details.ends or [], details.collapse_cause
+        collapses = f" Its collapses rest on {cause}." if cause else ""
+        if facts.patterns and facts.is_overparametrised:
+            found.append(
+                f"{name} has {facts.dimension} parameters for {facts.patterns - 1} degrees of "
+                "freedom, so it is not identified."
+            )
+        if math.isnan(facts.best):
+            kinds = {end.kind for end in ends}
+            why = [text for kind, text in _WHY_NONE.items() if kind in kinds]
+            if details.best:
+                why = ["the best optimum is worse than one with fewer components"]
+            reason = f": {', or '.join(why)}" if why else ""
+            found.append(f"On {name}, there is no sound fit{reason}.{collapses}")
+        elif better := [e.value for e in ends if e.is_bounded and e.value < facts.best]:
+            rule = "as a needle" if facts.family else "by the model's `degenerate`"
+            found.append(
+                f"On {name}, a bounded fit that is better by {facts.best - min(better):.3g} was set "
+                f"aside {rule}." + (f" Such fits rest on {cause}." if cause else "")
+            )
+    return found
+
+
 def notes(results: JudgedStudy) -> Iterator[str]:
     yield from results.manifest.guesses()
     for name, facts in results.problems.items():
@@ -48,10 +82,12 @@ def notes(results: JudgedStudy) -> Iterator[str]:
                 f"On {name}, a run reached {facts.best:.10g}, below the stated optimum "
                 f"{facts.optimum:.10g}. Success is still judged against the stated one."
             )
-        if facts.kind == "best found" and facts.reached_by == 1 and len(results.runs) > 1:
+        if facts.kind == "best found" and facts.reached_by == 1 and facts.components != 1:
             yield (
-                f"On {name}, only one run reached the best value, and so defines it. A better "
+                f"On {name}, only one start reached the best value, and so defines it. A better "
                 "fit may well exist; raise --runs or --budget."
+                if facts.starts > 1
+                else f"On {name}, only one start was tried, so a better fit may well exist."
             )
         if facts.kind != "certified" and (faces := results.fits.get(name, {}).get("on_faces")):
             others = " and others" if len(faces) > 6 else ""
@@ -61,14 +97,14 @@ def notes(results: JudgedStudy) -> Iterator[str]:
             )
         if (details := results.details.get(name)) and details.few_rows:
             shares = details.inferred_from
+            advice = " If that is no real group, define degenerate(params, data) to set it aside."
             premise = f"if `{shares}` holds the components' shares of the rows, " if shares else ""
             yield (
                 f"On {name}, {premise}the best fit's smallest component rests on only "
-                f"{details.few_rows:.1f} rows. If that is no real group, define "
-                "degenerate(params, data), so that such fits are set aside."
+                f"{details.few_rows:.1f} rows.{advice * facts.is_users_code}"
             )
-        if facts.kind == "best found" and np.isnan(facts.best):
-            yield f"On {name}, no run ended on a sound fit, so there is no best value."
+        if details and details.ends is None and facts.name in results.fits:
+            yield f"On {name}, the end points were not examined, since an earlier hrem made the runs."
         finest = results.tolerances[-1]
         if facts.bracket > finest and facts.best > facts.optimum + finest:
             yield (

@@ -40,7 +40,7 @@ class Results(JudgedStudy):
         Success and cost; paired tests against the baseline, by problem and over all problems;
         quantiles of the final values; and why runs failed.
     fits : dict
-        For each problem, the `value` and the `params` of the best fit that is not degenerate.
+        For each problem with a sound fit: its `value`, `params`, `standard_errors` and more.
     optima, starts
         The distinct end points of em, and the starts that it needs to find the best.
     runs, distributions, traces
@@ -57,6 +57,7 @@ class Results(JudgedStudy):
     starts = cached_property(optima.starts)
     optima = cached_property(optima.optima)
     violations = cached_property(remarks.violations)
+    cautions = cached_property(remarks.cautions)
     breakdowns = cached_property(remarks.breakdowns)
 
     @cached_property
@@ -65,7 +66,7 @@ class Results(JudgedStudy):
 
     @cached_property
     def notes(self) -> list[str]:
-        return list(remarks.notes(self))
+        return [*self.cautions, *remarks.notes(self)]
 
     @property
     def alarms(self) -> list[str]:

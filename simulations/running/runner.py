@@ -10,11 +10,9 @@ from typing import TypeAlias
 from simulations.running import tasks
 from simulations.running.executors import Pool
 from simulations.running.pace import Pace
-from simulations.storage.manifest import DETAILS
 from simulations.storage.records import Chunk
 from simulations.storage.store import Store
 from simulations.study.cell import Cell
-from simulations.study.plan import Plan
 
 Notify: TypeAlias = Callable[[str], None]
 Progress: TypeAlias = Callable[[int, int], None]
@@ -62,22 +60,6 @@ def complete(
                 f"At this pace, the study takes about {minutes:,.0f} more minutes. --runs and "
                 "--budget shorten it. If you stop it, the same command resumes."
             )
-
-
-def describe_fits(plan: Plan, store: Store, pool: Pool) -> None:
-    """Store what the data add to each best fit, so that a report can do without them."""
-    asked, stored = {}, store.attachments()
-    for problem, keys in zip(plan.manifest.problems, plan.manifest.keys, strict=True):
-        name = DETAILS + problem.name
-        # The best fit of a user's model may change when its failed runs are made again.
-        may_collapse = problem.is_users_code and problem.collapse_rule
-        is_wanted = may_collapse or (problem.family and name not in stored)
-        if is_wanted and (fit := store.best_fit(keys)):
-            cell = next(cell for cell in plan.cells if cell.key in keys)
-            asked[name] = pool.submit(tasks.describe_fit, cell, fit)
-    for name, details in asked.items():
-        if (content := details.result().model_dump_json()) != stored.get(name):
-            store.attach(name, content)
 
 
 class _Schedule:

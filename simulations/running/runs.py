@@ -17,8 +17,20 @@ from hrem_core.running.driver import solve
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import HISTORY, Result
 from simulations.algorithms.registry import OWN
-from simulations.storage.manifest import FitDetails
-from simulations.storage.records import RUN, STEP, TRACED_RUNS, Chunk, Fit, Thinner
+from simulations.running.examination import examine
+from simulations.running.fit_details import add_details
+from simulations.storage.examined import FitDetails
+from simulations.storage.records import (
+    RUN,
+    STEP,
+    TRACED_RUNS,
+    Chunk,
+    Ends,
+    Request,
+    RunEnd,
+    Thinner,
+    thinned,
+)
 from simulations.study.cell import Cell
 from simulations.study.user_code import UserCode, packed_model, seed_globals
 
@@ -29,6 +41,7 @@ class Outcome(NamedTuple):
     result: Result
     seconds: float
     error: str = ""
+    start: float = math.nan
 
 
 class _Runner:
@@ -72,9 +85,9 @@ class _Runner:
                 min(self.cell.budget, 2 + self.cell.budget // 10, REHEARSAL_PASSES),
                 math.nan,
             )
-        rows, steps, errors, fits, began = [], [], {}, list[Fit](), time.monotonic()
+        rows, steps, errors, ends, began = [], [], {}, Ends(), time.monotonic()
         for run in runs:
-            result, seconds, error = self._run(run, self.cell.budget, self.cell.target)
+            result, seconds, error, start = self._run(run, self.cell.budget, self.cell.target)
             history, value, late_fall = result.history, result.value, math.nan
             if len(history):
                 earlier = int(history["passes"].searchsorted(int(0.8 * result.passes), "right"))
@@ -84,15 +97,19 @@ class _Runner:
                 history = self.thinner.keep(history, history["value"], run < TRACED_RUNS)
             if error:
                 errors[run] = error
-            elif result.stop != "degenerate" and value < (fits[-1].value if fits else math.inf):
-                fits.append(Fit.of(run, result, self.model.space))
+            elif math.isfinite(value):
+                is_cut_short = result.stop in ("budget", "iterations")
+                ends.append(RunEnd(run, value, result.w, result.stop == "degenerate", is_cut_short))
             stop = "error" if error else result.stop
-            rows.append((result.passes, result.iterations, seconds, value, late_fall, stop))
+            rows.append((result.passes, result.iterations, seconds, value, late_fall, stop, start))
             steps.append(history.tobytes())
         counts = np.array([len(part) // HISTORY.itemsize for part in steps], "<u4")
         kept = np.frombuffer(b"".join(steps), HISTORY)[list(STEP.names or ())].astype(STEP)
+        ends = thinned(ends, self.cell.tolerance)
+        if self.cell.algorithm.restarts and self.cell.is_certified:  # only the best can matter
+            ends = thinned(ends, math.inf)
         wall = time.monotonic() - began
-        return Chunk(runs[0], np.array(rows, RUN), counts, kept, errors, fits, wall)
+        return Chunk(runs[0], np.array(rows, RUN), counts, kept, errors, ends, wall)
 
     def _run(self, run: int, budget: int, target: float) -> Outcome:
         cell, (problem_stream, *streams) = self.cell, self.streams
@@ -108,7 +125,8 @@ class _Runner:
                     self.model, w0, budget, budget, target, cell.settling, timed=cell.timed
                 )
             result = solve(self.function, problem, own, **self.settings)
-            return Outcome(result, time.process_time() - began, self._complaint(result))
+            seconds = time.process_time() - began
+            return Outcome(result, seconds, self._complaint(result), problem.first.value)
         except BaseException as error:
             refuse_if_not_their_fault(error)
             if not cell.guarded:
@@ -147,10 +165,10 @@ def make_runs(runs: range) -> Chunk:
     return _runner.make(runs)
 
 
-def describe_fit(fit: Fit) -> FitDetails:
-    """What the data of the prepared cell add to a fit."""
-    from simulations.running.fit_details import built_in_details, smallest_component
-
-    if isinstance(_runner.cell.model, UserCode):
-        return smallest_component(_runner.model, fit.params)
-    return built_in_details(_runner.cell.model, fit.value, fit.params)
+def examine_ends(request: Request) -> FitDetails:
+    """What the model of the prepared cell makes of its problem's end points."""
+    with np.errstate(all="ignore"):
+        details, best = examine(_runner.model, request)
+        if not request.is_certified:
+            add_details(details, _runner.cell.model, _runner.model, best, request.ends)
+    return details

@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from hrem_core.errors import InputError
-from simulations.storage.manifest import FitDetails
-from simulations.storage.records import Chunk, Fit
+from simulations.storage.examined import FitDetails
+from simulations.storage.records import Chunk, Request
 from simulations.study.cell import Cell
 from simulations.study.user_code import LOADING_TIMEOUT, UserCode
 from verification.isolation.child import Child, Children, Died, Hung, Killed
@@ -42,18 +42,19 @@ def run_chunk(session: str, cell: Cell, runs: range) -> Chunk:
     return Chunk.join(parts)
 
 
-def describe_fit(session: str, cell: Cell, fit: Fit) -> FitDetails:
-    """What the data of a cell's problem add to a fit."""
+def examine_ends(session: str, cell: Cell, request: Request) -> FitDetails:
+    """What the model of a cell makes of its problem's end points."""
     is_theirs = isinstance(cell.model, UserCode)
     timeout = cell.timeout if is_theirs else math.inf
     try:
         with _children(session).borrowed(cell.user_code) as child:
             _prepare(child, cell, timeout)
-            return child.call(_in_worker, "describe_fit", fit, timeout=timeout)
+            return child.call(_in_worker, "examine_ends", request, timeout=timeout)
     except Died as death:
-        if is_theirs:  # a remark is not worth the study
-            return FitDetails()
-        raise InputError(f"a worker process {death}") from None
+        raise InputError(
+            f"while the end points of {cell.title} were examined, the process {death}. The runs "
+            "are stored, and the same command resumes"
+        ) from None
 
 
 def _prepare(child: Child, cell: Cell, timeout: float) -> None:

@@ -5,8 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-DETAILS = "fit of "  # with a problem's name, the attachment that holds its `FitDetails`
-
 
 class ProblemFacts(BaseModel):
     """What is known about a problem of a study."""
@@ -37,11 +35,23 @@ class ProblemFacts(BaseModel):
     collapse_rule: str = ""  # how a degenerate fit is told, if the model can collapse
     is_users_code: bool = False
     guesses: tuple[str, ...] = ()  # what had to be guessed about a user's model
-    reached_by: int = 0  # the runs of all algorithms that succeeded; known once the runs are
+    patterns: int | None = None  # that a row of a mixture of categories can have, up to 1e9
+    # Known once the runs are: the distinct starts of all algorithms, and those that succeeded.
+    starts: int = 0
+    reached_by: int = 0
 
     @property
     def is_catalogued(self) -> bool:
         return self.kind == "certified" and self.family is None
+
+    @property
+    def is_given(self) -> bool:
+        """Whether K* was known before the runs."""
+        return self.kind == "stated" or self.is_catalogued
+
+    @property
+    def is_overparametrised(self) -> bool:
+        return self.patterns is not None and self.dimension >= self.patterns
 
     @property
     def beaten(self) -> bool:
@@ -64,22 +74,6 @@ class AlgorithmFacts(BaseModel):
     def is_our(self, name: str) -> bool:
         """Whether it is the listed algorithm of this name, and no namesake of the user's."""
         return self.name == name and not self.form
-
-
-class FitDetails(BaseModel):
-    """What only the data can add to a best fit."""
-
-    # For a picture of a built-in model.
-    categories: list[list[str]] = []
-    columns: list[int] = []  # those that `points` has
-    points: list[list[float]] = []
-    weights: list[float] = []
-    labels: list[int] = []  # each point's likeliest component
-    possible_gain: float | None = None  # the most that any mixture could gain on the fit
-    # For a user's model: the rows of its smallest component, if they are very few, and the
-    # parameter that they were inferred from, if the model has no posterior to count them in.
-    few_rows: float | None = None
-    inferred_from: str | None = None
 
 
 class Manifest(BaseModel):

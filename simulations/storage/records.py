@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from hrem_core.contract import Array
-from hrem_core.model.space import Space, as_lists
-from hrem_core.running.result import Result
 
 RUN = np.dtype(
     [
@@ -19,6 +17,7 @@ RUN = np.dtype(
         # How much K fell in the last fifth of the run's passes.
         ("late_fall", "<f8"),
         ("stop", "S12"),
+        ("start", "<f8"),  # K at the start, which tells starts apart; NaN if it is not known
     ]
 )
 STEP = np.dtype(
@@ -32,27 +31,52 @@ STEP = np.dtype(
 )
 ROSE = b"em-failed"  # the stop of a run whose step raised the objective
 TRACED_RUNS = 3
+EXAMINED_RUNS = 1000  # of later runs, an end point is kept only if it is the lowest so far
 # Up to this many improvements are all kept, so the passes to a best-found value are exact.
 WHOLE_STAIRCASE = 500
 TRACE_STEPS = 300
 
 
-class Fit(NamedTuple):
+class RunEnd(NamedTuple):
     """Where a run ended."""
 
     run: int
     value: float
-    params: dict[str, Any]  # nested lists
-    on_faces: list[str]  # the entries that rest on a bound which the user chose
+    w: Array
+    has_collapsed: bool
+    is_cut_short: bool  # by the budget
 
-    @classmethod
-    def of(cls, run: int, result: Result, space: Space) -> "Fit":
-        is_chosen = np.zeros(space.size, bool)
-        for part in space.parts:
-            is_chosen[part.where] = part.constraint.is_pair
-        is_on = np.isclose(result.w, [space.lower, space.upper], 1e-6, 1e-300).any(axis=0)
-        faces = np.flatnonzero(is_on & is_chosen & ~space.held & (space.lower < space.upper))
-        return cls(run, result.value, as_lists(result.params), list(map(space.entry_name, faces)))
+
+Ends: TypeAlias = list[RunEnd]
+
+
+class Request(NamedTuple):
+    """The distinct end points of one problem, lowest first, and how to examine them."""
+
+    ends: Ends
+    is_listed: list[bool]  # which of them em reached, and so need a kind in any case
+    tolerance: float
+    calls: float  # that may go into careful looks
+    pass_seconds: float
+    is_certified: bool
+
+
+def end_keys(values: Any, have_collapsed: Any, tolerance: float) -> Any:
+    """Runs with the same key ended alike, and only the lowest of them is examined."""
+    return np.floor(np.divide(values, tolerance)) + 0.5 * have_collapsed
+
+
+def thinned(ends: Ends, tolerance: float) -> Ends:
+    """Those that were the lowest of their kind so far, so any first part of them has its own too."""
+    lowest: dict[float, float] = {}
+    kept, record = Ends(), np.inf
+    for end in ends:
+        key = end_keys(end.value, end.has_collapsed, tolerance)
+        is_record = end.value < record and not end.has_collapsed
+        if is_record or (end.run < EXAMINED_RUNS and end.value < lowest.get(key, np.inf)):
+            kept.append(end)
+            lowest[key], record = end.value, end.value if is_record else record
+    return kept
 
 
 @dataclass(frozen=True)
@@ -64,8 +88,7 @@ class Chunk:
     step_counts: np.ndarray  # of "<u4": how many of `steps` belong to each run
     steps: np.ndarray  # of STEP, run after run
     errors: dict[int, str]
-    # Each fit that was the chunk's best so far, so that any first part of it has its best too.
-    fits: list[Fit] = field(default_factory=list)
+    ends: Ends = field(default_factory=list)
     wall_seconds: float = 0.0  # that its runs took, if it was just made
 
     def __len__(self) -> int:
@@ -80,14 +103,14 @@ class Chunk:
             np.concatenate([part.step_counts for part in parts]),
             np.concatenate([part.steps for part in parts]),
             {run: cause for part in parts for run, cause in part.errors.items()},
-            _records([fit for part in parts for fit in part.fits]),
+            [end for part in parts for end in part.ends],
             sum(part.wall_seconds for part in parts),
         )
 
     @classmethod
     def lost(cls, run: int, budget: int, seconds: float, stop: str, cause: str) -> "Chunk":
         """A run that died with its counts. It is charged the whole budget."""
-        row = np.array([(budget, 0, seconds, np.nan, 0.0, stop)], RUN)
+        row = np.array([(budget, 0, seconds, np.nan, 0.0, stop, np.nan)], RUN)
         return cls(run, row, np.zeros(1, "<u4"), np.zeros(0, STEP), {run: cause})
 
     def below(self, end: int) -> "Chunk":
@@ -95,8 +118,8 @@ class Chunk:
         counts = self.step_counts[: end - self.first]
         errors = {run: cause for run, cause in self.errors.items() if run < end}
         steps = self.steps[: counts.sum()]
-        fits = [fit for fit in self.fits if fit.run < end]
-        return Chunk(self.first, self.runs[: len(counts)], counts, steps, errors, fits)
+        ends = [kept for kept in self.ends if kept.run < end]
+        return Chunk(self.first, self.runs[: len(counts)], counts, steps, errors, ends)
 
     def step_owners(self) -> np.ndarray:
         """For each step, the position of its run in this chunk."""
@@ -133,11 +156,6 @@ class Thinner:
             kept[switches] = kept[switches + 1] = True
             kept[np.geomspace(1, len(best), TRACE_STEPS).round().astype(int) - 1] = True
         return history[kept]
-
-
-def _records(fits: list[Fit]) -> list[Fit]:
-    lowest = np.minimum.accumulate([np.inf, *(fit.value for fit in fits)])
-    return [fit for fit, before in zip(fits, lowest, strict=False) if fit.value < before]
 
 
 def _last_of_each(groups: Array) -> np.ndarray:

@@ -10,27 +10,23 @@ from pathlib import Path
 import numpy as np
 
 from hrem_core.errors import InputError
+from simulations.storage.examined import DETAILS
 from simulations.storage.manifest import Manifest
-from simulations.storage.migration import migrated
-from simulations.storage.records import ROSE, RUN, STEP, Chunk, Fit
+from simulations.storage.migration import AS_VERSION_2, migrated, with_old_fits, with_starts
+from simulations.storage.records import ROSE, RUN, STEP, Chunk, Ends, RunEnd
 
 FILE_NAME = "study.sqlite"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE manifest (json TEXT NOT NULL);
 CREATE TABLE chunks (
     key TEXT, first INTEGER, count INTEGER, errors TEXT, checksum INTEGER,
-    runs BLOB, step_counts BLOB, steps BLOB, fits TEXT, PRIMARY KEY (key, first)
+    runs BLOB, step_counts BLOB, steps BLOB, ends BLOB, PRIMARY KEY (key, first)
 );
 CREATE TABLE attachments (name TEXT PRIMARY KEY, content TEXT NOT NULL);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, digest TEXT);
-"""
-# Version 1 has no fits and no digests. These views show it as version 2 without changing it.
-_AS_VERSION_2 = """
-CREATE TEMP VIEW chunks AS SELECT *, '[]' AS fits FROM main.chunks;
-CREATE TEMP VIEW outputs AS SELECT path, '' AS digest FROM main.outputs;
 """
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")
 
@@ -52,12 +48,12 @@ class Store:
         self._connection = connection
         (self.version,) = self._sql("PRAGMA user_version").fetchone()
         if self.version == 1:
-            connection.executescript(_AS_VERSION_2)
+            connection.executescript(AS_VERSION_2)
 
     def manifest(self) -> Manifest:
-        if self.version not in (1, FORMAT_VERSION):
+        if not 1 <= self.version <= FORMAT_VERSION:
             cause = (
-                f"its format is version {self.version}, and this hrem reads 1 and {FORMAT_VERSION}"
+                f"its format is version {self.version}, and this hrem reads 1 to {FORMAT_VERSION}"
             )
             raise Unreadable(self.path, cause)
         try:
@@ -80,35 +76,35 @@ class Store:
 
     def add(self, key: str, chunk: Chunk) -> None:
         blobs = [array.tobytes() for array in (chunk.runs, chunk.step_counts, chunk.steps)]
-        errors, fits = json.dumps(chunk.errors), json.dumps(chunk.fits)
-        row = (key, chunk.first, len(chunk), errors, _checksum(blobs, fits), *blobs, fits)
+        blobs.append(_packed(chunk.ends))
+        row = (key, chunk.first, len(chunk), json.dumps(chunk.errors), _checksum(blobs), *blobs)
         self._sql("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def forget_faults(self) -> None:
         """Drop the chunks that hold an error or a violation, so that they are made again."""
-        self._sql("DELETE FROM chunks WHERE errors != '{}' OR instr(runs, ?)", (ROSE,))
+        faulty = "DELETE FROM chunks WHERE errors != '{}' OR instr(runs, ?)"
+        if self._sql(faulty, (ROSE,)).rowcount:  # the new runs may end elsewhere
+            self._sql("DELETE FROM attachments WHERE name LIKE ?", (f"{DETAILS}%",))
 
     def chunks(self, key: str) -> Iterator[Chunk]:
         """The stored runs of a cell, in order, a chunk at a time."""
         rows = self._sql("SELECT * FROM chunks WHERE key = ? ORDER BY first", (key,))
-        for _, first, count, errors, checksum, *blobs, fits in rows:
+        for _, first, count, errors, checksum, *blobs in rows:
             try:
-                runs, counts, steps = map(np.frombuffer, blobs, (RUN, np.dtype("<u4"), STEP))
+                is_old = self.version < 3  # its last column is JSON, whose brackets were not summed
+                runs = with_starts(blobs[0]) if is_old else np.frombuffer(blobs[0], RUN)
+                counts, steps = np.frombuffer(blobs[1], "<u4"), np.frombuffer(blobs[2], STEP)
+                blobs[3] = blobs[3][1:-1].encode() if is_old else blobs[3]
                 causes = {int(run): str(cause) for run, cause in json.loads(errors).items()}
                 if (
-                    checksum != _checksum(blobs, fits)
+                    checksum != _checksum(blobs)
                     or (len(runs), len(counts), len(steps)) != (count, count, counts.sum())
                     or not all(first <= run < first + count for run in causes)
                 ):
                     raise ValueError("some of its runs are damaged")
             except (ValueError, TypeError, AttributeError) as error:
                 raise Unreadable(self.path, error) from None
-            yield Chunk(first, runs, counts, steps, causes, [Fit(*fit) for fit in json.loads(fits)])
-
-    def best_fit(self, keys: list[str]) -> Fit | None:
-        """The best fit of these cells. Of equals, it is the first."""
-        fits = (fit for key in keys for chunk in self.chunks(key) for fit in chunk.fits)
-        return min(fits, key=lambda fit: fit.value, default=None)
+            yield Chunk(first, runs, counts, steps, causes, [] if is_old else _unpacked(blobs[3]))
 
     def gaps(self, key: str, runs: int) -> list[range]:
         """The runs of a cell that are not stored yet."""
@@ -125,7 +121,14 @@ class Store:
         self._sql("INSERT OR REPLACE INTO attachments VALUES (?, ?)", (name, content))
 
     def attachments(self) -> dict[str, str]:
-        return dict(self._sql("SELECT name, content FROM attachments ORDER BY name"))
+        stored = dict(self._sql("SELECT name, content FROM attachments ORDER BY name"))
+        if self.version != 2:
+            return stored
+        try:
+            fits = self._sql("SELECT key, fits FROM chunks ORDER BY first").fetchall()
+            return with_old_fits(stored, self.manifest(), fits)
+        except (ValueError, TypeError, LookupError) as error:
+            raise Unreadable(self.path, error) from None
 
     def add_output(self, name: str, digest: str) -> None:
         """Note that a file of the folder belongs to this study, and what we wrote into it."""
@@ -154,6 +157,17 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
         raise Unreadable(path, error) from None
 
 
-def _checksum(blobs: list[bytes], fits: str) -> int:
-    # Without the brackets, so that having no fits adds nothing.
-    return zlib.crc32(b"".join([*blobs, fits[1:-1].encode()]))
+def _checksum(blobs: list[bytes]) -> int:
+    return zlib.crc32(b"".join(blobs))
+
+
+def _packed(ends: Ends) -> bytes:
+    """The number of ends, then a row for each: four fields and the packed parameters."""
+    rows = [[end.run, end.value, end.has_collapsed, end.is_cut_short, *end.w] for end in ends]
+    return np.append(len(ends), rows).astype("<f8").tobytes()
+
+
+def _unpacked(blob: bytes) -> Ends:
+    numbers = np.frombuffer(blob, "<f8")
+    rows = numbers[1:].reshape(int(numbers[0]), -1) if numbers[0] else ()
+    return [RunEnd(int(r[0]), float(r[1]), r[4:].copy(), bool(r[2]), bool(r[3])) for r in rows]

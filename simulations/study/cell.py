@@ -25,7 +25,10 @@ class Cell:
     budget: int
     start: str
     optimum: float | None
+    is_certified: bool
+    tolerance: float
     tolerances: tuple[float, ...]
+    pass_seconds: float  # as counted, and never timed
     # Whether a run goes on after its success, so that the time of each step is needed.
     timed: bool
     # Whether a run executes users' code, and so may hang or crash.

@@ -1,5 +1,6 @@
 """The problems of a study, read and checked."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -135,6 +136,7 @@ def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
         )
         traits, unit = built_in_traits(model), "state" if is_chain else "component"
         size = f"{k} {unit}s" if k > 1 else f"1 {unit}"
+        patterns = math.prod(map(len, model.categories))
         facts = ProblemFacts(
             name=f"{entry.name}-{k}" if len(entry.components) > 1 else entry.name,
             description=f"{entry.model} with {size}{shape}, on {path.name}",
@@ -145,6 +147,7 @@ def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
             family=entry.name,
             components=k,
             observations=model.observations,
+            patterns=min(patterns, 10**9) if model.categories and not is_chain else None,
             collapse_rule=traits.collapse_rule,
             **_optimum(entry),
         )

@@ -1,7 +1,7 @@
 """A mixture or a hidden Markov model on one data set, ready for the algorithms."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,19 @@ from hrem_core.model.data import Data
 from hrem_core.model.packed import PackedModel
 from hrem_core.model.space import Params, Space
 from hrem_core.models.latent import markov_kernel, mixture_kernel
-from hrem_core.models.latent.emissions import Emission, Gaussian, draw_categories
+from hrem_core.models.latent.emissions import TIED, Emission, Gaussian, draw_categories
 from hrem_core.models.latent.layout import lay_out
+from hrem_core.models.latent.needles import exceeds, find_needle
 from hrem_core.models.latent.starts import STARTS, starting_posterior
 from hrem_core.running.kernels import Kernels
+
+FLOOR = 1e-8  # of the data's variance
 
 
 class BoundMixture(PackedModel):
     """`data` has `x`, and may have `sample_weight`."""
 
-    starts, likelihood = STARTS, True
+    starts = STARTS
 
     def __init__(self, emission: Emission, k: int, data: Data) -> None:
         self.emission, self.k, self.data, self.x = emission, k, data, np.asarray(data["x"])
@@ -33,6 +36,7 @@ class BoundMixture(PackedModel):
             {name: NAMED[word] for name, (word, _) in parameters.items()},
         )
         self.weight = self._row_weights()
+        self.likelihood = not (self.weight % 1).any()  # other weights are no counts of rows
         self._em = lay_out(emission, self.x, self.weight, k, self.space.size)
         self._mixture = mixture_kernel.link(self._em)
         self.kernels = Kernels(self._link().ready())
@@ -68,8 +72,34 @@ class BoundMixture(PackedModel):
     def has_collapsed(self, before: Array, after: Array) -> bool:
         if not isinstance(self.emission, Gaussian):
             return False
+        if not self.is_bounded_at(after):
+            return True
         params = self.named(after)
-        return self.emission.is_degenerate(params, self._rows_held(params, after), self._spread)
+        spreads, rows = params[self.emission.spread_name], self._rows_held(params, after)
+        loss = partial(self._loss_without, after, int(rows.argmax()))
+        return (
+            self.emission.kind != TIED
+            and find_needle(rows, spreads, self.emission.d, loss) is not None
+        )
+
+    def is_bounded_at(self, w: Array) -> bool:
+        assert isinstance(self.emission, Gaussian)
+        spreads = self.named(w)[self.emission.spread_name]
+        is_finite = bool(np.isfinite(spreads).all())
+        return is_finite and exceeds(spreads, FLOOR * self._spread, self.emission.has_matrices)
+
+    def _loss_without(self, w: Array, largest: int, component: int) -> float:
+        """After one em step. The component becomes a copy of the largest, with next to no weight."""
+        params, own = self.named(w), self.emission.parameters(self.k)
+        for name, value in params.items():
+            if name in own:
+                value[component] = value[largest]
+            else:
+                value[..., component] = 1e-12
+                value /= value.sum(axis=-1, keepdims=True)
+        self.kernels.step_into(without := self.space.pack(params), after := np.empty_like(w))
+        rest = np.fmin(self.kernels.objective(without), self.kernels.objective(after))
+        return float(rest - self.kernels.objective(w))
 
     def units(self, w: Array) -> Array:
         return self._units

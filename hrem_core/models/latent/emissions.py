@@ -10,7 +10,6 @@ from scipy.special import gammaln
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
 from hrem_core.model.space import Params
-from hrem_core.models.latent.needles import exceeds, is_needle
 
 FULL, TIED, DIAG, SPHERICAL, POISSON, CATEGORICAL = range(6)  # what the compiled code branches on
 COVARIANCES = {"full": FULL, "tied": TIED, "diag": DIAG, "spherical": SPHERICAL}
@@ -18,7 +17,6 @@ MOST_COMPONENTS = 64
 MOST_FEATURES = 1000  # also the limit on the categories of all items together
 MOST_CORRELATED = 100  # features, with full or tied covariances
 MOST_NUMBERS = 200_000_000  # rows * (columns + components)
-FLOOR = 1e-8  # of the data's variance
 
 
 class Emission(ABC):
@@ -63,8 +61,9 @@ class Emission(ABC):
 class Gaussian(Emission):
     cells, blur = "numbers", 0.0
     collapse_rule = (
-        "a variance is below 1e-8 of the data's, or a component has fewer than 3 (d + 1) rows and, "
-        "in some direction, less than 1% of the pooled variance"
+        "a variance is below 1e-8 of the data's, or a component is a needle: it has fewer than "
+        "6 (d + 1) rows, in some direction less than 1% of the pooled variance, and gains no more "
+        "than a chance group of so many rows would"
     )
 
     def __init__(self, *arguments: Any) -> None:
@@ -113,13 +112,6 @@ class Gaussian(Emission):
             return (apart.T * weight) @ apart / weight.sum()
         variances = weight @ apart**2 / weight.sum()
         return variances if self.kind == DIAG else variances.mean()
-
-    def is_degenerate(self, params: Params, rows: Array, spread: Array) -> bool:
-        """The `collapse_rule`. `rows` is each component's expected number of rows."""
-        own = params[self.spread_name]
-        if not np.isfinite(own).all() or not exceeds(own, FLOOR * spread, self.has_matrices):
-            return True
-        return self.kind != TIED and is_needle(rows, own, self.d)
 
 
 class Poisson(Emission):

@@ -16,7 +16,7 @@ from hrem_core.model.chart import varied
 from hrem_core.model.collapse import has_collapsed, is_strained
 from hrem_core.model.faults import Collapsed, Excused, Fault
 from hrem_core.model.iterate import Iterate
-from hrem_core.model.look import Look
+from hrem_core.model.look import MOST_TOGETHER, Look
 from hrem_core.model.steps import far_across, has_risen
 from verification.checks.model.diagnosis import diagnose
 from verification.checks.model.drawing import check
@@ -26,7 +26,6 @@ from verification.checks.model.stochastic import judge_stochastic
 from verification.checks.model.trajectory import Trajectory
 from verification.engine.check import NotJudged, Seen, Undecided, Violation
 
-MOST_TOGETHER = 30  # coordinates: the curvature of all pairs costs their square in calls
 ROUNDS = 3
 FAR_STARTS, FAR = 30, 2.0  # for each case; and their spread, as in `varied`
 NEEDS_CONSTRAINTS = (
@@ -38,7 +37,7 @@ NEEDS_CONSTRAINTS = (
 def judge(trajectory: Trajectory) -> Seen:
     model = trajectory.model
     if model.model.stochastic:
-        return judge_stochastic(trajectory, MOST_TOGETHER)
+        return judge_stochastic(trajectory)
     point, _ = trajectory.settle(trajectory.first(), partial(_descend, trajectory))
     if has_collapsed(model, point.w, point.w):
         raise Collapsed

@@ -15,8 +15,8 @@ import numpy as np
 from hrem_core.model.chart import varied
 from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.iterate import Iterate
+from hrem_core.model.look import MOST_TOGETHER
 from verification.checks.model.drawing import plain_cases, validate
-from verification.checks.model.settled import MOST_TOGETHER
 from verification.checks.model.subject import Subject
 from verification.checks.model.trajectory import Trajectory
 from verification.engine import exact_json

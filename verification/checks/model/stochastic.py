@@ -13,7 +13,7 @@ from scipy.stats import binom
 from hrem_core.contract import Array
 from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.iterate import Iterate
-from hrem_core.model.look import Look
+from hrem_core.model.look import MOST_TOGETHER, Look
 from verification.checks.model.entries import listed, seen
 from verification.checks.model.trajectory import Trajectory
 from verification.engine.check import NotJudged, Seen, Violation
@@ -25,11 +25,11 @@ FALSE_ALARM = 1e-9  # for each case
 MOST_ON_ONE_SIDE = int(binom.isf(FALSE_ALARM, COUNTED, SOUND_SHARE))
 
 
-def judge_stochastic(trajectory: Trajectory, most_together: int) -> Seen:
+def judge_stochastic(trajectory: Trajectory) -> Seen:
     model, point = trajectory.model, trajectory.first()
     for _ in range(BURN_IN):
         point = trajectory.advance(point)
-    look = _optimum_near(trajectory, point, most_together)
+    look = _optimum_near(trajectory, point)
     walk, best = partial(_walk, trajectory, look), look.point
     first = np.array([walk() for _ in range(CHOOSING)])
     mean = first.mean(axis=0)
@@ -58,12 +58,12 @@ def judge_stochastic(trajectory: Trajectory, most_together: int) -> Seen:
     return seen(look, f"tried for a bias; {chance}")
 
 
-def _optimum_near(trajectory: Trajectory, point: Iterate, most_together: int) -> Look:
+def _optimum_near(trajectory: Trajectory, point: Iterate) -> Look:
     for _ in range(12):
         look = trajectory.look(point)
         if not look.unit.size:
             raise NotJudged("no feasible move was found")
-        low = look.lowest_along(look.newton() if len(look.curved) <= most_together else look.alone)
+        low = look.lowest_along(look.newton() if len(look.curved) <= MOST_TOGETHER else look.alone)
         if point.value - low.value < trajectory.least_gain(point) / 10:
             break
         point = low
