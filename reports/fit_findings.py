@@ -34,6 +34,7 @@ def fit_findings(results: "Results", facts: "ProblemFacts | None") -> Iterator[F
     if facts is not None:
         yield _best_fit(results, facts)
         yield from _meaning(results, facts)
+        yield from _classification(results, facts)
         is_own = (results.starts["problem"] == facts.name) & (
             results.starts["algorithm"] == results.plain_em
         )
@@ -107,6 +108,15 @@ def _meaning(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
         )
         sentences.append(f"From a few starts, your `fit` stopped with {gain} left to gain.")
     yield Finding(f"{headline}.", " ".join(sentences))
+
+
+def _classification(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
+    if (found := results.details[facts.name].classification) and found.entropy is not None:
+        yield Finding(
+            f"The classification has an entropy of {found.entropy:.2f}.",
+            "It is 1 if every row's component is certain, and 0 if nothing tells them apart. "
+            "Each row's is in posteriors/.",
+        )
 
 
 def _steps(results: "Results", facts: "ProblemFacts", row: Any) -> Iterator[Finding]:

@@ -76,6 +76,7 @@ def run_and_store(
 
 def judge(folder: Folder, results: "Results | None" = None) -> "Results":
     """Judge the folder's runs, unless the results are at hand, and write the tables."""
+    from simulations.analysis.posteriors import file_names
     from simulations.analysis.results import load_results
     from simulations.storage.csvfiles import write_csv
 
@@ -83,6 +84,9 @@ def judge(folder: Folder, results: "Results | None" = None) -> "Results":
     for name in TABLES:
         with folder.writing(name) as path:
             write_csv(getattr(results, name.removesuffix(".csv")), path)
+    for problem, name in file_names(results.posteriors).items():
+        with folder.writing(name) as path:
+            write_csv(results.posteriors[problem], path)
     with folder.writing(FITS) as path:
         fits = json.dumps(results.fits, indent=1, ensure_ascii=False)
         path.write_text(fits + "\n", "utf-8", "backslashreplace")

@@ -18,5 +18,6 @@ def run(arguments: argparse.Namespace) -> int:
     with Folder(out_folder(arguments), notify) as folder:
         results = simulate(plan, folder, arguments)
     print_summary(results)
-    print(printable(f"Wrote {', '.join((*TABLES, FITS))} in {folder.path}"))
+    written = [*TABLES, FITS, "posteriors/"] if results.posteriors else [*TABLES, FITS]
+    print(printable(f"Wrote {', '.join(written)} in {folder.path}"))
     return 1 if results.alarms else 0

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from scipy import stats
 
@@ -16,7 +17,9 @@ from simulations.storage.manifest import ProblemFacts
 
 MOST_OPTIMA = 7
 MOST_ANSWERS = 24
-_BLUE, _GREY, _RED = "#0072B2", "#9aa3ab", "#D55E00"
+MOST_IN_LEGEND = 18
+_BLUE, _GREY, _RED, _BLACK = "#0072B2", "#9aa3ab", "#D55E00", "#222222"
+_OKABE_ITO = (_BLUE, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", _RED)
 
 
 def optima(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]:
@@ -60,12 +63,15 @@ def fit(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]
         return
     params = {name: np.array(value) for name, value in results.fits[facts.name]["params"].items()}
     unit, k = "state" if "transitions" in params else "component", facts.components or 0
-    looks = [Look(f"{unit} {c + 1}", canvas.look("", c + 1).color, "o", "") for c in range(k)]
+    colours = component_colours(k)
+    looks = [Look(f"{unit} {c + 1}", colours[c], "o", "") for c in range(k)]
+    if "weights" in params and len(details.columns) == 1 and k > 1:
+        looks.append(Look("mixture", _BLACK, "", "-"))
     title = f"Best fit of {facts.name}"
     if details.categories:
         axes = _profiles(title, params["probabilities"], facts, details, unit)
     else:
-        axes = panel(title, looks if k <= 9 else (), left=0.62)
+        axes = panel(title, looks if k <= MOST_IN_LEGEND else (), left=0.62)
         draw = (
             _sequence
             if "transitions" in params
@@ -73,13 +79,28 @@ def fit(results: Results, facts: ProblemFacts, number: int) -> Iterator[Picture]
             if len(details.columns) > 1
             else _histogram
         )
-        draw(axes, params, details, [look.color for look in looks])
+        draw(axes, params, details, colours)
         names = [canvas.shortened(facts.inputs[j], 1.7) for j in details.columns]
         across, up = (
             ("Row", names[0]) if "transitions" in params else (*names, "Share of the rows")[:2]
         )
         axes.set(xlabel=across, ylabel=up)
+        if (shown := len(details.points)) < (facts.rows or 0):
+            which = "the first" if "transitions" in params else "a random"
+            _say_shown(axes, f"{which} {shown:,} of {facts.rows:,} rows")
     yield picture(axes, f"fit {number} {facts.name}", f"The best fit of {facts.name} on its data")
+
+
+def component_colours(k: int) -> list[str]:
+    """Beyond the colours that all can tell apart: evenly spaced hues, in turn dark and light."""
+    if k <= len(_OKABE_ITO):
+        return list(_OKABE_ITO[:k])
+    shades = [sns.husl_palette(k, s=0.95, l=lightness).as_hex() for lightness in (0.4, 0.75, 0.58)]
+    return [shades[c % len(shades)][c] for c in range(k)]
+
+
+def _say_shown(axes: Axes, part: str) -> None:
+    axes.set_title(f"showing {part}", loc="right", size=6.5, pad=1, color="#555555")
 
 
 def _profiles(
@@ -90,7 +111,8 @@ def _profiles(
         for j, (item, names) in enumerate(zip(facts.inputs, details.categories, strict=True))
         for level, answer in enumerate(names)
         if level or len(names) != 2  # of two answers, one says it all
-    ][:MOST_ANSWERS]
+    ]
+    total, answers = len(answers), answers[:MOST_ANSWERS]
     axes = panel(title, height=max(0.6, 0.17 * len(answers)), left=1.3)
     table = np.array([row for _, row in answers])
     axes.pcolormesh(table, cmap="Blues", vmin=0, vmax=1)
@@ -111,13 +133,16 @@ def _profiles(
     axes.set_xticks(ticks + 0.5, map(str, ticks + 1))
     axes.set(xlabel=f"P(answer), by {unit}", ylim=(len(answers), 0))
     axes.grid(False)
+    if len(answers) < total:
+        _say_shown(axes, f"the first {len(answers)} of {total:,} answers")
     return axes
 
 
 def _sequence(axes: Axes, params: dict[str, Any], details: FitDetails, colours: list[str]) -> None:
-    values = np.array(details.points)[:, 0]
-    axes.plot(values, color=_GREY, linewidth=0.4, zorder=1)
-    _dots(axes, np.column_stack([np.arange(len(values)), values]), details, colours)
+    values = np.where(np.less(details.labels, 0), np.nan, np.array(details.points)[:, 0])
+    points = np.column_stack([np.arange(len(values)) + 1, values])
+    axes.plot(*points.T, color=_GREY, linewidth=0.4, zorder=1)
+    _dots(axes, points, details, colours)
 
 
 def _scatter(axes: Axes, params: dict[str, Any], details: FitDetails, colours: list[str]) -> None:
@@ -143,20 +168,16 @@ def _histogram(axes: Axes, params: dict[str, Any], details: FitDetails, colours:
     axes.stairs(heights, edges, fill=True, color="#d9dde1")
     grid = np.linspace(edges[0], edges[-1], 300)
     grid = np.unique(grid.round().clip(0)) if are_counts else grid
-    for c, weight in enumerate(params["weights"]):
-        if are_counts:
-            density = stats.poisson.pmf(grid, params["rates"][c, 0])
-        else:
-            density = stats.norm.pdf(
-                grid, params["means"][c, 0], np.sqrt(_covariance(params, c)[0, 0])
-            )
-        axes.plot(
-            grid,
-            weight * density * (edges[1] - edges[0]),
-            color=colours[c],
-            marker="o" if are_counts else "",
-            ms=2,
-        )
+    if are_counts:
+        densities = stats.poisson.pmf(grid, params["rates"])
+    else:
+        variances = [_covariance(params, c)[0] for c in range(len(colours))]
+        densities = stats.norm.pdf(grid, params["means"], np.sqrt(variances))
+    curves = params["weights"][:, None] * densities * (edges[1] - edges[0])
+    if len(curves) > 1:
+        axes.plot(grid, curves.sum(axis=0), color=_BLACK, linewidth=2)
+    for curve, colour in zip(curves, colours, strict=True):
+        axes.plot(grid, curve, color=colour, linewidth=1.1, marker="o" if are_counts else "", ms=2)
     axes.set_ylim(0, 1.4 * heights.max())
 
 

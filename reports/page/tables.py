@@ -137,7 +137,7 @@ def _families(results: Results) -> pd.DataFrame:
             facts.components,
             -fit["value"],
             facts.dimension,
-            fit["bic"],
+            fit.get("bic", math.nan),
             facts.reached_by,
         )
         for name, fit in results.fits.items()
@@ -156,7 +156,7 @@ def _components(row: Any) -> list[Entry]:
         Entry(str(row.components)),
         value,
         Entry(f"{row.parameters:,}"),
-        bic,
+        Entry(DASH) if math.isnan(row.bic) else bic,
         Entry(f"{row.reached_by:,}"),
     ]
 

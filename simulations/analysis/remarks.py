@@ -76,6 +76,7 @@ def cautions(results: JudgedStudy) -> list[str]:
 
 def notes(results: JudgedStudy) -> Iterator[str]:
     yield from results.manifest.guesses()
+    yield from dict.fromkeys(text for facts in results.problems.values() for text in facts.reading)
     for name, facts in results.problems.items():
         if facts.beaten:
             yield (

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from hrem_core.errors import InputError
-from simulations.analysis import optima, remarks, summaries
+from simulations.analysis import optima, posteriors, remarks, summaries
 from simulations.analysis.judged import JudgedStudy
 from simulations.storage.store import FILE_NAME, open_store
 
@@ -41,6 +41,8 @@ class Results(JudgedStudy):
         quantiles of the final values; and why runs failed.
     fits : dict
         For each problem with a sound fit: its `value`, `params`, `standard_errors` and more.
+    posteriors : dict
+        For each mixture or chain, every row's likeliest component and its probabilities.
     optima, starts
         The distinct end points of em, and the starts that it needs to find the best.
     runs, distributions, traces
@@ -56,6 +58,7 @@ class Results(JudgedStudy):
     failures = cached_property(summaries.failures)
     starts = cached_property(optima.starts)
     optima = cached_property(optima.optima)
+    posteriors = cached_property(posteriors.posteriors)
     violations = cached_property(remarks.violations)
     cautions = cached_property(remarks.cautions)
     breakdowns = cached_property(remarks.breakdowns)

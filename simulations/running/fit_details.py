@@ -54,7 +54,7 @@ def _collapse_cause(model: LatentModel, w: Array) -> str:
     c = int(sizes[:, 0].argmin())
     apart = (x - params["means"][c]) / units @ axes[c]
     rows = np.flatnonzero((apart**2 / np.maximum(sizes[c], 1e-12)).sum(axis=1) < 9 + 3 * emission.d)
-    if not len(rows):
+    if not len(rows := rows[~model.packed.is_gap[rows]]):
         return ""
     if len(rows) > 1 and (is_tied := np.ptp(x[rows], axis=0) == 0).any():
         j = int(is_tied.argmax())
@@ -65,7 +65,7 @@ def _collapse_cause(model: LatentModel, w: Array) -> str:
         f"{name} = {v:g}" for name, v in zip(model.columns[:6], x[row], strict=False)
     )
     others = f", with {len(rows) - 1} more" if len(rows) > 1 else ""
-    return f"data row {row + 1:,} ({values}){others}"
+    return f"data row {model.rows[row]:,} ({values}){others}"
 
 
 def _add_smallest_component(
@@ -111,7 +111,7 @@ def _add_picture(
     if not model.categories:
         details.columns = _most_telling(x, posterior)
         details.points = x[rows][:, details.columns].tolist()
-        details.labels = posterior[rows].argmax(axis=1).tolist()
+        details.labels = np.where(data.get("gaps", False), -1, posterior.argmax(1))[rows].tolist()
     if isinstance(model.emission, Poisson) and not model.is_chain and x.shape[1] == 1:
         details.possible_gain = max(value - _poisson_bound(model, params), 0.0)
 

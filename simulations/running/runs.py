@@ -17,6 +17,7 @@ from hrem_core.running.driver import solve
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import HISTORY, Result
 from simulations.algorithms.registry import OWN
+from simulations.running.classifying import classify
 from simulations.running.examination import examine
 from simulations.running.fit_details import add_details
 from simulations.storage.examined import FitDetails
@@ -167,8 +168,12 @@ def make_runs(runs: range) -> Chunk:
 
 def examine_ends(request: Request) -> FitDetails:
     """What the model of the prepared cell makes of its problem's end points."""
+    given, model = _runner.cell.model, _runner.model
     with np.errstate(all="ignore"):
-        details, best = examine(_runner.model, request)
+        details, best = examine(model, request)
         if not request.is_certified:
-            add_details(details, _runner.cell.model, _runner.model, best, request.ends)
+            add_details(details, given, model, best, request.ends)
+            if best is not None:
+                given = given.load() if isinstance(given, UserCode) else given
+                details.classification = classify(given, model, model.named(best.w))
     return details

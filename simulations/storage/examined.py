@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from simulations.storage.classification import Classification
+
 DETAILS = "fit of "  # with a problem's name, the attachment that holds its `FitDetails`
 
 
@@ -47,7 +49,8 @@ class FitDetails(BaseModel):
     columns: list[int] = []  # those that `points` has
     points: list[list[float]] = []
     weights: list[float] = []
-    labels: list[int] = []  # each point's likeliest component
+    labels: list[int] = []  # each point's likeliest component, or -1 at a gap
+    classification: Classification | None = None
     possible_gain: float | None = None  # the most that any mixture could gain on the fit
     # For a user's model: the rows of its smallest component, if they are very few, and the
     # parameter that they were inferred from, if the model has no posterior to count them in.

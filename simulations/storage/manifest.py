@@ -32,6 +32,7 @@ class ProblemFacts(BaseModel):
     family: str | None = None
     components: int | None = None
     observations: float | None = None
+    reading: tuple[str, ...] = ()  # how its table was read, as sentences
     collapse_rule: str = ""  # how a degenerate fit is told, if the model can collapse
     is_users_code: bool = False
     guesses: tuple[str, ...] = ()  # what had to be guessed about a user's model

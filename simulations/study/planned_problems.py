@@ -19,6 +19,11 @@ from simulations.study.inspection import Traits, built_in_traits, inspect, locat
 from simulations.study.schema import ProblemEntry, Study
 from verification.isolation.source import Source
 
+NO_BIC = (
+    "There is no BIC: it needs a number of rows, and the weights are not whole numbers. "
+    "Give the number of times that each row occurred."
+)
+
 
 @dataclass(frozen=True)
 class PlannedProblem:
@@ -134,6 +139,7 @@ def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
             if is_chain
             else LatentModel(table.x, k, emission, covariance, table.weight)
         )
+        model.rows = table.x.index.to_numpy()
         traits, unit = built_in_traits(model), "state" if is_chain else "component"
         size = f"{k} {unit}s" if k > 1 else f"1 {unit}"
         patterns = math.prod(map(len, model.categories))
@@ -148,6 +154,7 @@ def _latent_table(entry: ProblemEntry) -> Iterator[PlannedProblem]:
             components=k,
             observations=model.observations,
             patterns=min(patterns, 10**9) if model.categories and not is_chain else None,
+            reading=(table.account,) if model.observations else (table.account, NO_BIC),
             collapse_rule=traits.collapse_rule,
             **_optimum(entry),
         )

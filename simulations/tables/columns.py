@@ -13,10 +13,9 @@ import pandas as pd
 
 from hrem_core.errors import InputError, unknown_name
 from simulations.tables.files import Sheet
-from simulations.tables.header import folded
 from simulations.tables.limits import require_at_most
 from simulations.tables.suspects import CLOSING_ROWS
-from simulations.tables.values import cell_error
+from simulations.tables.values import cell_error, folded
 
 # What pandas and readr call a nameless column that they have read and written again.
 _NAMELESS = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
@@ -70,19 +69,24 @@ def read_columns(
     first = min([*named, *taken, *chosen])
     strays = [j for j in range(first, len(names)) if j not in named and j not in taken]
     empty = [*(strays if inputs is None else []), *range(len(names), sheet.width)]
-    parts: dict[int, list[pd.Series]] = {j: [] for j in [*chosen, *taken]}
-    row_names: set[int] = set()
+    parts: dict[int, list[pd.Series]] = {j: [] for j in [*range(first), *chosen, *taken]}
     tails = []
     for block in _filled_blocks(sheet, [*taken, *chosen][0], empty):
         for j, part in parts.items():
             cells = block[j].rename(names[j])
-            part.append(pd.Series(cells.copy() if j in taken else convert(cells), cells.index))
-        row_names |= {j for j in range(first) if "".join(block[j].tolist()).strip()}
+            part.append(pd.Series(convert(cells) if j in chosen else cells.copy(), cells.index))
         tails.append(block.iloc[-CLOSING_ROWS:, : len(names)].copy())
     if not tails:
         raise InputError(f"no rows below the header in row {sheet.header.row.number}")
     whole = {j: pd.concat(part).rename(names[j]) for j, part in parts.items()}
-    unused = sorted({*row_names, *named} - whole.keys())
+    row_names = [j for j in range(first) if "".join(whole[j].tolist()).strip()]
+    for j in row_names if inputs is None else ():
+        if not _are_row_names(whole[j].str.strip()):
+            raise InputError(
+                f"column {j + 1} has no name, and holds values rather than row names; name it, "
+                "delete it, or list the `inputs` (--inputs)"
+            )
+    unused = sorted({*row_names, *named} - {*chosen, *taken})
     return Columns(
         [whole[j] for j in chosen],
         {role: whole[j] for role, j in roles.items()},
@@ -102,24 +106,13 @@ def _names(sheet: Sheet) -> list[str]:
                 f"row {header.row.number}, column {j}: "
                 f"the name {name!r} repeats that of column {seen[folded(name)]}"
             )
-    one_short = header.below and len(header.below.cells) == header.row.fields + 1
-    return ["", *names] if one_short and _has_row_names(sheet) else names
+    return ["", *names] if header.is_short else names
 
 
-def _has_row_names(sheet: Sheet) -> bool:
-    """Whether the header is short because R wrote it, and not because a row is too long."""
-    block = next(sheet.blocks())
-    block = block[block[0].str.strip() != ""]
-    first, last = block[0].str.strip(), block[sheet.header.row.fields].str.strip()
-    if not first.is_unique or (last == "").any():
-        return False
-    # Between commas, an unquoted 1,5 may be one number that its decimal comma has split.
-    opening = sheet.data.split(b"\n", sheet.header.row.last_line + 1)[sheet.header.row.last_line]
-    whole = first.str.fullmatch(r"[-+]?\d+").all()
-    counts = first.tolist() == [str(row + 1) for row in range(len(first))]
-    text = pd.to_numeric(first.str.replace(",", "."), errors="coerce").isna().all()
-    is_unsplit = sheet.header.separator != "," or opening.startswith(b'"')
-    return bool(text or counts or (whole and is_unsplit))
+def _are_row_names(cells: pd.Series) -> bool:
+    """Row names are distinct, and are text or whole numbers."""
+    filled = cells[cells != ""]
+    return filled.is_unique and not filled.str.fullmatch(r"[-+]?\d*[.,]\d+").any()
 
 
 def _find(name: str, names: list[str]) -> int:
@@ -135,7 +128,7 @@ def _filled_blocks(sheet: Sheet, label: int, empty: list[int]) -> Iterator[pd.Da
         for j in empty:
             if "".join(block[j].tolist()).strip():
                 position = int(np.argmax(block[j].str.strip() != ""))
-                complaint = "has no name above it in the header"
+                complaint = "has no name above it; give every column one, even that of row names"
                 raise cell_error(block[j].rename(j + 1), position, complaint)
         cells = block.to_numpy()
         keep = [bool(cell.strip()) for cell in cells[:, label]]

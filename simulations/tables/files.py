@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from hrem_core.errors import InputError
-from simulations.tables.header import Header, find_header
+from simulations.tables.header import SEPARATORS, Header, find_header
 from simulations.tables.limits import LIMITS, require_at_most, require_shape
 
 CELLS_AT_ONCE = 500_000
@@ -32,8 +32,7 @@ class Sheet:
     @property
     def width(self) -> int:
         """The header's fields, one for R's row names, and one that shows a row to be too long."""
-        below = self.header.below
-        return max(self.header.row.fields, below.fields if below else 0) + 2
+        return max(row.fields for row in [self.header.row, *self.header.below[:1]]) + 2
 
     def blocks(self) -> Iterator[pd.DataFrame]:
         """The rows below the header, a few at a time, indexed by their number in the file."""
@@ -80,8 +79,12 @@ def open_sheet(path: Path, target: str) -> Sheet:
             )
     if path.suffix.lower() != ".xlsx":
         return _sheet(path.read_bytes(), target)
-    sheets = {name: _sheet(text.encode(), target) for name, text in _workbook(path).items()}
-    named = [name for name, sheet in sheets.items() if sheet.header.fits(target)]
+    sheets = {name: _sheet(text.encode(), target, ",") for name, text in _workbook(path).items()}
+    named = [
+        name
+        for name, sheet in sheets.items()
+        if (sheet.header.row.names(target) if target else sheet.header.below)
+    ]
     if len(named) > 1:
         what = f"a column {target!r}" if target else "a table"
         raise InputError(f"the sheets {named} all have {what}; keep only one")
@@ -90,13 +93,13 @@ def open_sheet(path: Path, target: str) -> Sheet:
     return sheets[(named or list(sheets))[0]]
 
 
-def _sheet(data: bytes, target: str) -> Sheet:
+def _sheet(data: bytes, target: str, separators: str = SEPARATORS) -> Sheet:
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     rows = data.count(b"\n") - data.endswith(b"\n")
     require_at_most("rows", rows)
     require_at_most("bytes in one row", max(map(len, io.BytesIO(data)), default=0))
     opening = data[: 2 * LIMITS["bytes in one row"]].decode("utf-8-sig", errors="replace")
-    header = find_header(opening, target)
+    header = find_header(opening, target, separators)
     _require_utf8(data, header.separator)
     sheet = Sheet(data, header)
     require_shape(rows, sheet.width - 2)
@@ -142,12 +145,13 @@ def _as_csv(sheet: Any) -> str:
     """Error cells such as #N/A keep their text, which pandas would turn into blanks."""
     sheet.reset_dimensions()  # the declared size includes empty cells that are only formatted
     text, width = io.StringIO(), 0
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer = csv.writer(text, lineterminator="\n")
     for number, row in enumerate(sheet.values, start=1):
         cells = ["" if cell is None else str(cell) for cell in row]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
             require_shape(number, width := max(width, len(cells)))
+            cells += [""] * (width - len(cells))
         writer.writerow(cells)
     return text.getvalue().rstrip("\n")

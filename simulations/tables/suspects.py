@@ -63,8 +63,8 @@ def _is_identifier(name: str, values: np.ndarray) -> bool:
 def refuse_summary_rows(numbers: list[pd.Series], closing: pd.DataFrame, used: set[str]) -> None:
     """Refuse a closing row that is labelled as a summary, or holds the totals or means above it."""
     labels = closing.loc[:, [name not in used for name in closing.columns]]
-    for position, row in enumerate(closing.index, start=-len(closing)):
-        chances = [_chance(column, position, closing[column.name][row]) for column in numbers]
+    for row in closing.index:
+        chances = [_chance(column, row, closing[column.name][row]) for column in numbers]
         is_labelled = any(_SUMMARY_LABEL.fullmatch(cell) for cell in labels.loc[row])
         if is_labelled or math.prod(chances) < COINCIDENCE:
             raise InputError(
@@ -73,9 +73,9 @@ def refuse_summary_rows(numbers: list[pd.Series], closing: pd.DataFrame, used: s
             )
 
 
-def _chance(column: pd.Series, position: int, cell: str) -> float:
+def _chance(column: pd.Series, row: int, cell: str) -> float:
     """How often a real value would be this near the sum or the mean. Infinite if it is neither."""
-    above, value = column.to_numpy()[:position], column.iloc[position]
+    above, value = column.loc[: row - 1].dropna().to_numpy(), column.loc[row]
     if len(above) < 3:
         return np.inf
     try:

@@ -2,22 +2,38 @@
 
 import re
 import reprlib
+import unicodedata
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
-from simulations.tables.header import folded, is_number
 
-MISSING = {"", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+MISSING = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"}
 YES = {"yes", "y", "true", "t", "positive", "pos", "+", "on", "present", "success"}
 NO = {"no", "n", "false", "f", "negative", "neg", "-", "off", "absent", "failure", "none"}
 
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,9})?")
 _THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _MINUS = "\N{MINUS SIGN}"
+
+
+def folded(name: str) -> str:
+    """The form in which names are compared."""
+    return _tidied(name).casefold()
+
+
+def _tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
 
 
 def cell_error(column: pd.Series, position: int, complaint: str) -> InputError:
@@ -95,6 +111,38 @@ def _floats(text: str) -> Array | None:
     return None
 
 
+def read_answers(column: pd.Series) -> pd.Series:
+    """One spelling for each answer, and None for a missing one."""
+    spelt: dict[str, str] = {}
+    alike: dict[str | Decimal, set[str]] = defaultdict(set)
+    for cell in column.unique():
+        if is_number(text := _tidied(cell)):
+            spelt[cell] = text = re.sub(r"(?<=\d)\.0*$", "", text.replace(",", "."))
+            alike[Decimal(text)].add(text)
+        elif folded(text) not in MISSING:
+            spelt[cell] = text
+            alike[folded(text).rstrip(".")].add(text)
+    yes_and_no = YES | NO if alike.keys() & YES and alike.keys() & NO else set()
+    for key, texts in alike.items():
+        if len(texts) > 1 and key not in yes_and_no and not _is_one_word(texts):
+            raise cell_error(
+                column,
+                int(np.argmax(column.map(spelt) == max(texts))),
+                f"is spelt almost like {' and '.join(map(repr, sorted(texts)[:-1]))}; if they are "
+                f"one answer, spell them alike, and if not, rename them, as in '{max(texts)}_2'",
+            )
+    chosen = {text: min(texts) for texts in alike.values() for text in texts}
+    answers = [chosen[spelt[cell]] if cell in spelt else None for cell in column.tolist()]
+    return pd.Series(answers, column.index, object, column.name)
+
+
+def _is_one_word(texts: set[str]) -> bool:
+    """As low, Low and LOW are. In a code such as Aa or aB3, the case may be the meaning."""
+    word = min(texts).lower()
+    is_code = len(set(filter(str.isalpha, word))) < 3 or any(map(str.isdigit, word))
+    return not is_code and texts <= {word, word.upper(), word.capitalize(), word.title()}
+
+
 def read_target(column: pd.Series, numbers: Numbers) -> tuple[Array, str | None]:
     """The labels in [0, 1], and the label that became 1, or None for frequencies."""
     codes, _ = pd.factorize(column)
@@ -109,10 +157,10 @@ def read_target(column: pd.Series, numbers: Numbers) -> tuple[Array, str | None]
         ranks = np.unique(values, return_inverse=True)[1]
         return _two_classes(column, ranks), f"{values.max():.15g}"
 
-    names = [folded(cell) for cell in distinct]
-    for position, name in enumerate(names):
-        if name in MISSING:
-            raise cell_error(distinct, position, "is missing")
+    answers = read_answers(distinct)
+    if answers.isna().any():
+        raise cell_error(distinct, int(np.argmax(answers.isna())), "is missing")
+    names = [folded(answer) for answer in answers]
     ordered = sorted(set(names), key=lambda name: ((name in YES) - (name in NO), name))
     ranks = pd.Index(ordered).get_indexer(pd.Index(names))[codes]
     return _two_classes(column, ranks), distinct.iloc[names.index(ordered[-1])].strip()

@@ -1,9 +1,12 @@
 """The built-in mixtures and chains, against slow oracles, libraries and published values."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn import datasets, mixture
 
 from hrem_core import (
@@ -117,3 +120,53 @@ def test_a_missing_answer_drops_out_and_categories_may_be_text():
 def test_unusable_data_are_refused_with_their_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("emission", ["gaussian", "poisson"])
+def test_a_gap_in_a_chain_is_summed_over(emission):
+    x = np.array([np.nan, 1, 7, np.nan, np.nan, 9, 0, 2, np.nan, 8, 1, 12])
+    model = HiddenMarkovModel(x, 2, emission, lengths=[7, 5], weight=[2, 1])
+    params = model.start(np.random.default_rng(0))
+    if emission == "poisson":
+        density = stats.poisson.pmf(x[:, None], params["rates"][:, 0])
+    else:
+        sd = np.sqrt(params["covariances"].ravel())
+        density = stats.norm.pdf(x[:, None], params["means"][:, 0], sd)
+    density[np.isnan(x)] = 1
+    value, pairs, shares = 0.0, np.zeros((2, 2)), []
+    for rows, weight in (np.arange(7), 2), (np.arange(7, 12), 1):
+        paths = np.array(list(itertools.product(range(2), repeat=len(rows))))
+        chances = params["start"][paths[:, 0]] * density[rows, paths].prod(axis=1)
+        chances *= params["transitions"][paths[:, :-1], paths[:, 1:]].prod(axis=1)
+        value -= weight * np.log(chances.sum())
+        chances /= chances.sum()
+        np.add.at(pairs, (paths[:, :-1], paths[:, 1:]), weight * chances[:, None])
+        shares += list(chances @ paths)
+    assert model.objective(params) == pytest.approx(value) and model.observations == 12
+    assert_allclose(model.posterior(params)[:, 1], shares, atol=1e-12)
+    mass = np.repeat([2, 1], [7, 5]) * shares * ~np.isnan(x)
+    for stepped in model.step(params), model.m_step(model.posterior(params)):
+        assert_allclose(stepped["transitions"], pairs / pairs.sum(axis=1, keepdims=True))
+        mean = stepped["rates" if emission == "poisson" else "means"][1, 0]
+        assert mean == pytest.approx(mass @ np.nan_to_num(x) / mass.sum())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_posterior_takes_new_rows_as_an_array(name):
+    model = MODELS[name]()
+    params = model.start(np.random.default_rng(0))
+    rows = model.dataset().get("lengths", [1])[0]
+    new = model.dataset()["x"][:rows]
+    assert_allclose(model.posterior(params, new), model.posterior(params)[:rows])
+
+
+def test_posterior_matches_a_dataframes_columns_and_answers_by_name():
+    table = pd.DataFrame({"a": ["yes", "no", "yes", None], "b": ["x", None, "y", "y"]})
+    model = LatentClasses(table, 2)
+    params = model.start(np.random.default_rng(0))
+    new = table.iloc[[3, 2]].assign(other=0)[["other", "b", "a"]]
+    assert_allclose(model.posterior(params, new), model.posterior(params)[[3, 2]])
+    assert_allclose(model.posterior(params, [[None, None]])[0], params["weights"])
+    for wrong, cause in (table[["a"]], "no column 'b'"), ([["si", "x"]], "'si'"), (["x"], "shape"):
+        with pytest.raises(ValueError, match=cause):
+            model.posterior(params, wrong)

@@ -61,7 +61,6 @@ INDEXED = {
     "write.csv": '"","a","b","y"\n"1",1.5,-2,0\n"2",0.25,3,1\n"3",4,1e-3,1\n',
     "write.csv2": '"";"a";"b";"y"\n"u";1,5;-2;0\n"v";0,25;3;1\n"w";4;1e-3;1\n',
     "write.table": '"a" "b" "y"\n"7" 1.5 -2 0\n"2" 0.25 3 1\n"5" 4 1e-3 1\n',
-    "write.table of a subset, unquoted": "a\tb\ty\n4\t1.5\t-2\t0\n7\t0.25\t3\t1\n9\t4\t1e-3\t1\n",
     "write.table unquoted": "a,b,y\n1,1.5,-2,0\n2,0.25,3,1\n3,4,1e-3,1\n",
 }
 
@@ -135,6 +134,9 @@ def test_standardising_survives_constant_and_extreme_columns(read):
         ("a,y\n" + "".join(f"1,{i / 10}\n" for i in range(12)), "row 13, .*not a frequency"),
         ("a,y\n1,u\n2,u\n", "row 2, column 'y': 'u' is the only label"),
         ("a,b,A,y\n1,2,3,0\n", "row 1, column 3: the name 'A' repeats that of column 1"),
+        ("a\ty\n4\t1.5\t0\n7\t2\t1\n9\t4\t1\n", "row 2, column 3: .* even that of row names"),
+        (",a,y\n1.5,2,0\n2.5,3,1\n", "column 1 has no name, and holds values"),
+        ("a,y\n1,Aa\n2,aa\n3,b\n", "row 3, column 'y': 'aa' is spelt almost like 'Aa'"),
         ("a,,y\n1,2,0\n", "row 2, column 2: '2' has no name"),
         ("a,y\n1,0\n2,1,1\n", "row 3, column 3: '1' has no name"),
         ("a,y\n1,5,0\n2,1\n", "row 2, column 3: '0' has no name"),
@@ -332,7 +334,7 @@ def observe(tmp_path):
     return observe
 
 
-@pytest.mark.parametrize("form", [*FORMS, *INDEXED])
+@pytest.mark.parametrize("form", [f for f in FORMS | INDEXED if "lists the columns" not in f])
 def test_a_saved_form_gives_the_clean_result_with_no_target(observe, form):
     x = observe((FORMS | INDEXED)[form]).x.rename(columns=str.lower)
     assert x[["a", "b"]].to_numpy().tolist() == X and sorted(x) == ["a", "b", "y"]
@@ -342,6 +344,7 @@ def test_a_saved_form_gives_the_clean_result_with_no_target(observe, form):
     "text",
     [
         "v 1\n1.5\n-2\n",
+        "sep=,\nv 1\n1.5\n-2\n",
         "A title\n\nv 1\n1,5\n-2\n",
         '"v 1"\n"1" 1.5\n"2" -2\n',
         ",v 1\n0,1.5\n1,-2",
@@ -370,6 +373,23 @@ def test_the_rows_of_a_sequence_come_together_in_their_order(observe):
         ("n\n1\n2.5\n", "poisson", "row 3, column 'n': '2.5' is not a count"),
         ("1.5,2\n3,4\n5,7\n", "gaussian", "row 1 holds values and not names"),
         ("yes,low\nno,low\nyes,high\n", "categorical", "row 1 holds values and not names"),
+        ("Measured: a, b\na,b\n1,2\n3,4\n", "gaussian", "row 1 holds .* names that recur"),
+        ("v\n1,5\n2,7\n3,1\n", "gaussian", "row 2: the comma may be a decimal mark"),
+        ("temp\n<0.1\n1.5\n2\n", "gaussian", "row 1 or row 2 could be the header"),
+        ("a,b\ncm,kg\n1,2\n3,5\n", "gaussian", "row 1 or row 2 could be the header"),
+        ("q,r,s\n,,-\nred,no,1\nred,yes,2\n", "categorical", "row 1 or row 2 could be the header"),
+        ("Survey\nq\nu\nv\nu\n", "categorical", "row 1 or row 2 could be the header"),
+        ("q,r\nann,u,x\nbo,u,x\ncy,v,z\n", "categorical", "row 2 holds values and not names"),
+        ("q\nAA\nAa\naa\nAA\n", "categorical", "row 4.*'aa' is .* 'AA' and 'Aa'; .*rename"),
+        ("q\nC\nc\nd\nC\n", "categorical", "'c' is spelt almost like 'C'"),
+        ("q\n1.1\n1.10\n2\n", "categorical", "'1.10' is spelt almost like '1.1'"),
+        ("q\nred\nred.\nred\nblue\n", "categorical", "'red.' is spelt almost like 'red'"),
+        ("q\nu\nv\nu\n\nSource: us\n", "categorical", "row 6.*a note below the table"),
+        ("q\n007\n7\n2\n", "categorical", "'7' is spelt almost like '007'"),
+        *[
+            (f"q\nyes\nno\n{mark}\nyes\n", "categorical", "row 4.* may mark a missing answer")
+            for mark in ("-", "#VALUE!", "#NULL!", "missing", ".a")
+        ],
         ("who,q\n" + "".join(f"p{n},a\n" for n in range(9)), "categorical", "identifiers"),
     ],
 )
@@ -387,3 +407,67 @@ def test_a_note_below_categories_is_no_answer(tmp_path):
 def test_huge_values_that_lie_close_together_are_no_row_of_means(read):
     values = ["1.0222938036e170", "1.0222938035e170", "1.0222937848e170", "1.0222937973e170"]
     assert len(read("a,y\n" + "".join(f"{value},0\n" for value in values)).x) == 4
+
+
+@pytest.mark.parametrize(
+    "ids", [("4000123412341230", "4000123412341231"), ("1.1", "1.10"), ("007", "7"), ("aB3", "Ab3")]
+)
+def test_identifiers_are_text(observe, ids):
+    text = "id,y\n" + "".join(f"{ids[y % 2]},{y * y}\n" for y in range(5))
+    table = observe(text, sequence="id", is_chain=True)
+    assert table.lengths.tolist() == [3, 2] and "5 rows, 2 sequences" in table.account
+
+
+@pytest.mark.parametrize(
+    ("cells", "answers"),
+    [
+        ("yes no YES No N.A. yes", "YES No YES No None YES"),
+        ("y n Y N", "Y N Y N"),
+        ("+ - + -", "+ - + -"),
+        ("a b z 3 a b", "a b z 3 a b"),
+        ("4000123412341230 4000123412341231", "4000123412341230 4000123412341231"),
+    ],
+)
+def test_answers_are_one_only_where_that_is_plain(observe, cells, answers):
+    table = observe("\n".join(["q", *cells.split()]), "categorical")
+    assert list(map(str, table.x["q"])) == answers.split()
+    assert f"{len(set(answers.split()) - {'None'})} categories" in table.account
+
+
+def test_a_first_row_may_skip_its_last_answer(observe):
+    x = observe("q,r,s\nred,no,\nred,no,2\nblue,yes,1\n", "categorical").x
+    assert x.to_numpy().tolist() == [["red", "no", None], ["red", "no", "2"], ["blue", "yes", "1"]]
+
+
+def test_listing_the_inputs_settles_the_header(observe):
+    x = observe("Survey\nq\nu\nv\nu\n", "categorical", inputs=["q"]).x
+    assert x["q"].tolist() == ["u", "v", "u"]
+
+
+@pytest.mark.parametrize("emission", ["gaussian", "poisson", "categorical"])
+@pytest.mark.parametrize("hole", ["", '""', "NA"])
+def test_an_empty_row_in_a_chain_is_a_gap(observe, emission, hole):
+    table = observe(f"v\n4\n1\n{hole}\n{hole}\n7\n1\n\n", emission, is_chain=True)
+    assert table.x["v"].isna().tolist() == [False, False, True, True, False, False]
+    assert table.lengths.tolist() == [6] and "2 of the rows empty" in table.account
+
+
+def test_an_empty_row_between_sequences_is_in_neither(observe):
+    text = "s,v,w\na,4,2\n\na,1,2\n\nb,,3\nb,7,3\nb,0,3\n"
+    table = observe(text, sequence="s", weight="w", is_chain=True)
+    assert (table.lengths.tolist(), table.weight.tolist()) == ([3, 3], [2, 3])
+    assert table.x["v"].dropna().to_dict() == {1: 4, 3: 1, 6: 7, 7: 0}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("s,u,v\na,4,1\nb,1,2\n\na,7,0\n", "row 4 is empty, and the sequences' rows are mixed"),
+        ("s,u,v\na,4,1\n\na,1,2\n\na,7,0\n", "row 3 is empty, and so is one after every row"),
+        ("s,u,v\na,4,1\na,1,2\nSource: us\n", "row 4.*a note below the table"),
+        ("s,u,v\na,4,1\na,,2\na,7,0\n", "row 3, column 'u': the value is missing"),
+    ],
+)
+def test_a_doubtful_gap_is_refused(observe, text, message):
+    with pytest.raises(InputError, match=message):
+        observe(text, sequence="s", is_chain=True)

@@ -35,7 +35,8 @@ class BoundMixture(PackedModel):
             {name: np.empty(shape) for name, (_, shape) in parameters.items()},
             {name: NAMED[word] for name, (word, _) in parameters.items()},
         )
-        self.weight = self._row_weights()
+        self.is_gap = np.asarray(data.get("gaps", np.zeros(len(self.x))), bool)
+        self.weight = self._row_weights() * ~self.is_gap
         self.likelihood = not (self.weight % 1).any()  # other weights are no counts of rows
         self._em = lay_out(emission, self.x, self.weight, k, self.space.size)
         self._mixture = mixture_kernel.link(self._em)
@@ -169,7 +170,7 @@ class BoundChain(BoundMixture):
         """From a posterior that was edited, neighbouring rows count as independent."""
         components, pairs = super().m_step(posterior)[self.k :], getattr(posterior, "pairs", None)
         shares = np.asarray(posterior)
-        mass, firsts = shares * self.weight[:, None], self._firsts
+        mass, firsts = shares * self._row_weights()[:, None], self._firsts
         start = mass[firsts].sum(axis=0)
         mass[firsts] = 0.0
         if pairs is None or not np.allclose(pairs.sum(axis=0), mass.sum(axis=0), 1e-9, 1e-12):
@@ -203,7 +204,8 @@ class BoundChain(BoundMixture):
         )
 
     def _link(self) -> Link:
-        self._chain = markov_kernel.build_chain(self._em, np.asarray(self.data["lengths"]))
+        lengths = np.asarray(self.data["lengths"])
+        self._chain = markov_kernel.build_chain(self._em, lengths, self.is_gap)
         return Link(markov_kernel.run_job, self._chain)
 
     def _rows_held(self, params: Params, w: Array) -> Array:

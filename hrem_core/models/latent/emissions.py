@@ -8,14 +8,12 @@ import numpy as np
 from scipy.special import gammaln
 
 from hrem_core.contract import Array
-from hrem_core.errors import InputError, unknown_name
+from hrem_core.errors import InputError
 from hrem_core.model.space import Params
 
 FULL, TIED, DIAG, SPHERICAL, POISSON, CATEGORICAL = range(6)  # what the compiled code branches on
 COVARIANCES = {"full": FULL, "tied": TIED, "diag": DIAG, "spherical": SPHERICAL}
 MOST_COMPONENTS = 64
-MOST_FEATURES = 1000  # also the limit on the categories of all items together
-MOST_CORRELATED = 100  # features, with full or tied covariances
 MOST_NUMBERS = 200_000_000  # rows * (columns + components)
 
 
@@ -155,76 +153,6 @@ def draw_categories(probabilities: Array, rng: np.random.Generator) -> np.ndarra
     """One index for each distribution along the last axis."""
     edges = probabilities.cumsum(axis=-1)
     return (edges <= rng.random((*edges.shape[:-1], 1)) * edges[..., -1:]).sum(axis=-1)
-
-
-def read_emission(x: Any, emission: str, covariance: str) -> tuple[Emission, np.ndarray]:
-    """The emission that fits these data, and the data as numbers or as indices of categories."""
-    if emission not in EMISSIONS:
-        raise unknown_name("emission", str(emission), EMISSIONS)
-    if covariance not in COVARIANCES:
-        raise unknown_name("covariance", str(covariance), COVARIANCES)
-    try:
-        table = np.asarray(x)
-    except ValueError:
-        raise InputError("x must be a table whose rows are all as long") from None
-    table = table[:, None] if table.ndim == 1 else table
-    if table.ndim != 2 or not table.size:
-        raise InputError(
-            f"x must be a table of at least one row and column, not of shape {table.shape}"
-        )
-    names = tuple(map(str, getattr(x, "columns", range(table.shape[1]))))
-    kind = EMISSIONS[emission]
-    plain = kind(names, (), covariance)
-    if len(names) > (most := MOST_CORRELATED if plain.has_matrices else MOST_FEATURES):
-        remedy = 'choose fewer, or covariance "diag"' if plain.has_matrices else "choose fewer"
-        raise InputError(f"x has {len(names):,} columns, and the limit is {most:,}; {remedy}")
-    if kind.cells != "answers":
-        columns = zip(names, table.T, strict=True)
-        return plain, np.column_stack([_numbers(*column, kind.cells) for column in columns])
-    categories, codes = zip(*map(_categories, table.T), strict=True)
-    sizes = [len(found) for found in categories]
-    if not min(sizes):
-        raise InputError(f"column {names[np.argmin(sizes)]!r} has no answers; leave it out")
-    if sum(sizes) > MOST_FEATURES:
-        raise InputError(
-            f"the columns have {sum(sizes):,} categories, and the limit is {MOST_FEATURES:,}; "
-            f"leave out or group column {names[np.argmax(sizes)]!r}, which has {max(sizes):,}"
-        )
-    return kind(names, categories, covariance), np.column_stack(codes)
-
-
-def _numbers(name: str, column: np.ndarray, cells: str) -> Array:
-    try:
-        values = column.astype(float)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"column {name!r} holds text; leave it out, or fit latent classes"
-        ) from None
-    if not (np.abs(values) <= 1e100).all():
-        raise InputError(f"column {name!r} has a missing, infinite or huge value; drop that row")
-    if cells == "counts" and (wrong := (values < 0) | (values != values.round())).any():
-        raise InputError(
-            f"column {name!r} holds {values[wrong][0]:g}, which is not a count; correct it, or "
-            "choose a Gaussian model"
-        )
-    return values
-
-
-def _categories(column: np.ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
-    """The distinct answers in order, numbers before text, and each row's index or -1."""
-    import pandas as pd
-
-    def rank(answer: Any) -> tuple[float, str]:
-        try:
-            return float(answer), ""
-        except (TypeError, ValueError):
-            return math.inf, str(answer).casefold()
-
-    codes, found = pd.factorize(column)
-    answers = found.tolist()
-    order = sorted(range(len(answers)), key=lambda j: rank(answers[j]))
-    indices = np.append(np.argsort(order), -1)[codes].astype(np.int64)
-    return tuple(answers[j] for j in order), indices
 
 
 def require_enough_data(

@@ -28,6 +28,7 @@ class Chain:
 
     em: Emissions
     lengths: np.ndarray
+    gaps: np.ndarray  # the rows at which time passed and nothing was seen; their weight is 0
     shares: Array  # (CHUNK, k, 8)
     emitted: Array  # (rows, S, 8): each state's density, over the row's largest
     states: Array  # (rows, S, 8): the forward probabilities, and after a sweep the posterior
@@ -37,13 +38,14 @@ class Chain:
     ahead: Array  # (2, S, 8): scratch for the backward recursion
 
 
-def build_chain(em: Emissions, lengths: np.ndarray) -> Chain:
+def build_chain(em: Emissions, lengths: np.ndarray, is_gap: np.ndarray) -> Chain:
     k, size = em.k, -(-em.k // WIDTH)
     scales = lane_array(len(em.weight))
     scales += 1.0
     by_row = lane_array(em.rows, size), lane_array(em.rows, size)
     tables = lane_array(2, k + 1, size), lane_array(k + 1, size), lane_array(2, size)
-    return Chain(em, lengths.astype(np.int64), lane_array(CHUNK, k), *by_row, scales, *tables)
+    times = lengths.astype(np.int64), np.flatnonzero(is_gap)
+    return Chain(em, *times, lane_array(CHUNK, k), *by_row, scales, *tables)
 
 
 @entry_point
@@ -117,6 +119,9 @@ def set_emitted(chain: Chain) -> float:
                 for c in range(em.k):
                     emitted[(first + b) * WIDTH + lane, 0, c] = shares[b, c, lane]
         likelihood += total(part)
+    for row in chain.gaps:
+        for c in range(em.k):
+            emitted[row, 0, c] = 1.0
     return likelihood
 
 
@@ -149,7 +154,10 @@ def forward(chain: Chain, first: int, end: int) -> None:
 @kernel
 def backward(chain: Chain, first: int, end: int) -> None:
     states, emitted, counts = lanes(chain.states), lanes(chain.emitted), lanes(chain.counts)
-    ahead, k, weight = lanes(chain.ahead), chain.em.k, numbers(chain.em.weight)[0, first]
+    ahead, k, seen = lanes(chain.ahead), chain.em.k, first
+    while seen < end - 1 and numbers(chain.em.weight)[0, seen] == 0:
+        seen += 1  # a gap does not have its sequence's weight
+    weight = numbers(chain.em.weight)[0, seen]
     for t in range(end - 1, first - 1, -1):
         for s in range(chain.states.shape[1]):
             later = 1.0

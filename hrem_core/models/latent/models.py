@@ -11,7 +11,8 @@ from hrem_core.errors import InputError
 from hrem_core.model.data import Data
 from hrem_core.model.space import Params
 from hrem_core.models.latent.bound import BoundChain, BoundMixture
-from hrem_core.models.latent.emissions import MOST_COMPONENTS, read_emission, require_enough_data
+from hrem_core.models.latent.emissions import MOST_COMPONENTS, require_enough_data
+from hrem_core.models.latent.rows import read_emission, read_rows
 from hrem_core.support.arguments import finite_array, require_all, whole_number
 
 
@@ -25,6 +26,10 @@ class LatentModel:
     columns, categories : tuple
         The names of the features; and for categorical data, each one's answers in the order of
         the last axis of `probabilities`.
+    rows : array
+        The number of each row in the user's table, from 1.
+    observations : float or None
+        The number of rows that BIC counts. Weights that are not whole numbers give none.
     """
 
     is_chain = False
@@ -35,11 +40,13 @@ class LatentModel:
         is_chain = self.is_chain
         self._bind = BoundChain if is_chain else BoundMixture
         self.k = whole_number("states" if is_chain else "components", k, 1, MOST_COMPONENTS)
-        self.emission, x = read_emission(x, emission, covariance)
+        self.emission = read_emission(x, emission, covariance)
+        self._data = read_rows(x, self.emission, is_chain)
+        x = self._data["x"]
+        self.rows = np.arange(1, len(x) + 1)
         self.columns, self.categories = self.emission.columns, self.emission.categories
         parameters = self._bind.parameters(self.emission, self.k)
         self.constraints = {name: word for name, (word, _) in parameters.items()}
-        self._data = {"x": x}
         if is_chain:
             self._data["lengths"] = lengths = _checked_lengths(lengths, len(x))
         weights = np.ones(len(lengths if is_chain else x))
@@ -49,7 +56,12 @@ class LatentModel:
             if not weights.any():
                 raise InputError("weight must not be all zero")
         by_row = np.repeat(weights, lengths) if is_chain else weights
-        self.observations = float(by_row.sum())
+        # A gap, or a row with no answer, is no observation.
+        is_seen = (x >= 0).any(axis=1) if self.categories else ~self._data.get("gaps", np.False_)
+        self.row_weights = by_row = by_row * is_seen
+        if not by_row.any():
+            raise InputError("every row is empty, or has the weight 0")
+        self.observations = float(by_row.sum()) if (weights % 1 == 0).all() else None
         require_enough_data(self.emission, x, by_row, self.k, is_chain)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -66,7 +78,10 @@ class LatentModel:
         return self.emission.cells != "numbers" and not self.is_chain
 
     def dataset(self) -> Data:
-        """Return a copy of the data: `x`, and `lengths` and `sample_weight` where they apply."""
+        """Return a copy of the data: `x`, and `lengths` and `sample_weight` where they apply.
+
+        `gaps` marks the empty rows of a chain of numbers, at which `x` holds only a placeholder.
+        """
         return {name: array.copy() for name, array in self._data.items()}
 
     def start(
@@ -87,8 +102,13 @@ class LatentModel:
         bound.kernels.step_into(bound.space.pack(params), out := np.empty(bound.space.size))
         return bound.named(out)
 
-    def posterior(self, params: Params, data: Data | None = None) -> Array:
-        """Return each row's probability of each component or state, with shape (rows, k)."""
+    def posterior(self, params: Params, data: Data | ArrayLike | None = None) -> Array:
+        """Return each row's probability of each component or state, with shape (rows, k).
+
+        `data` may be new rows, as an array or a DataFrame; for a chain, they are one sequence.
+        """
+        if data is not None and not isinstance(data, dict):
+            data = read_rows(data, self.emission, self.is_chain)
         bound = self._on(data)
         return bound.posterior(bound.space.pack(params))
 
@@ -216,7 +236,7 @@ class HiddenMarkovModel(LatentModel):
     Parameters
     ----------
     x : array or DataFrame of shape (rows,) or (rows, features)
-        The sequences, one after another.
+        The sequences, one after another. A row of NaN or None is a gap: time passes unobserved.
     states : int
     emission : "gaussian", "poisson" or "categorical"
     lengths : list of int, optional
