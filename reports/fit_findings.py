@@ -98,7 +98,8 @@ def _meaning(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
         sentences.append(f"On a bound, and so without a standard error: {which}.")
     if flat is not None and fit["standard_errors"] is None and facts.is_users_code:
         sentences.append(
-            "If the objective is minus the summed log-likelihood, `likelihood = True` gives standard errors."
+            "If the objective is minus the summed log-likelihood, `likelihood = True` gives "
+            "standard errors."
         )
     if (left := results.details[facts.name].left_by_fit) is not None:
         gain = (
@@ -113,7 +114,7 @@ def _meaning(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
 def _classification(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
     if (found := results.details[facts.name].classification) and found.entropy is not None:
         yield Finding(
-            f"The classification has an entropy of {found.entropy:.2f}.",
+            f"The entropy of the classification is {found.entropy:.2f}.",
             "It is 1 if every row's component is certain, and 0 if nothing tells them apart. "
             "Each row's is in posteriors/.",
         )
@@ -130,7 +131,9 @@ def _steps(results: "Results", facts: "ProblemFacts", row: Any) -> Iterator[Find
     headline = "em needs more steps." if row.too_slow else "em converges slowly."
     detail = ""
     if row.too_slow:
-        detail = f"{row.too_slow:,} of {counted(row.runs, 'run')} were on their way to the best fit when they ended. "
+        detail = (
+            f"{row.too_slow:,} of {counted(row.runs, 'run')} ended on the way to the best fit. "
+        )
     if math.isfinite(row.steps):
         pace = (
             f"At its rate of convergence, {amount(rate, 6 if rate > 0.999 else 3)}, it"
@@ -165,7 +168,8 @@ def _starts(results: "Results", facts: "ProblemFacts", row: Any) -> Finding:
         sentences.append(f"Of its runs, {listed(others)}.")
     if found and not math.isnan(row.chance_of_new):
         sentences.append(
-            f"The chance that another start ends somewhere new is at most about {percent(row.chance_of_new)}."
+            "The chance that another start ends somewhere new is at most about "
+            f"{percent(row.chance_of_new)}."
         )
     return Finding(headline, " ".join(sentences))
 

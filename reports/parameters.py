@@ -49,11 +49,11 @@ def _estimates(fit: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
     while pending:
         name, value, error = pending.pop(0)
         try:
-            values = np.array(value, float)
+            values: Any = np.array(value, float)
         except ValueError:
             pending[:0] = [(f"{name}[{i}]", v, error and error[i]) for i, v in enumerate(value)]
             continue
-        errors = np.broadcast_to(np.array(error, float), values.shape)
+        errors: Any = np.broadcast_to(np.array(error, float), values.shape)
         estimates, largest = np.empty(values.shape, object), np.abs(values).max(initial=0.0)
         for index in np.ndindex(values.shape):
             reason = reasons.get(_entry_name(name, index), "")
@@ -74,7 +74,7 @@ def _entry_name(name: str, index: tuple[int, ...]) -> str:
     return name + (str(list(index)) if index else "")
 
 
-def _by_entry(name: str, estimates: np.ndarray) -> list[tuple[str, list[Estimate]]]:
+def _by_entry(name: str, estimates: Any) -> list[tuple[str, list[Estimate]]]:
     return [(_entry_name(name, index), [estimates[index]]) for index in np.ndindex(estimates.shape)]
 
 

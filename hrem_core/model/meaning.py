@@ -95,7 +95,7 @@ def _rate(look: Look, directions: Array, is_flat: np.ndarray) -> float | None:
 
 def _rate_by_steps(model: PackedModel, point: Iterate, start: Array) -> float | None:
     """The power method: near the fit, each step shrinks the objective's gap by the rate squared."""
-    w, gaps = varied(model, point.w, start, np.random.default_rng(0), 0.01), []
+    w, gaps = varied(model, point.w, start, np.random.default_rng(0), 0.01), list[float]()
     rounding = 1e3 * model.precision * model.magnitude(point.value)
     while len(gaps) < RATE_STEPS and (gap := model.kernels.objective(w) - point.value) > rounding:
         gaps.append(gap)

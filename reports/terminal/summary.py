@@ -113,7 +113,8 @@ def _own_problems(results: "Results") -> Iterator[str]:
         fit = results.fits.get(facts.name, {})
         if facts.family and fit:
             bic = f"; BIC {fit['bic']:.2f}" if "bic" in fit else ""
-            yield f"{facts.name}: the log-likelihood is {amount(-fit['value'], 10)} ({facts.kind}){bic}."
+            value = amount(-fit["value"], 10)
+            yield f"{facts.name}: the log-likelihood is {value} ({facts.kind}){bic}."
         elif not math.isnan(facts.optimum):
             yield f"{facts.name}: K* is {facts.optimum:.10g} ({facts.kind})."
     for facts in {(f.inputs, f.target, f.ignored): f for f in own if f.inputs}.values():

@@ -82,7 +82,7 @@ def _starts(
 def _steps_needed(
     results: JudgedStudy, problem: str, successes: pd.DataFrame, slow: pd.DataFrame
 ) -> float:
-    """The median over the runs that were on their way. A step shrinks the gap by the rate squared."""
+    """The median of the runs on their way there. A step shrinks the gap by the rate squared."""
     rate = results.fits.get(problem, {}).get("rate") or math.nan
     gaps = (slow["value"] - results.problems[problem].optimum) / _resolution(results, problem)
     per_step = -2 * math.log(rate) if rate < SUBLINEAR else 0.0

@@ -68,8 +68,8 @@ def cautions(results: JudgedStudy) -> list[str]:
         elif better := [e.value for e in ends if e.is_bounded and e.value < facts.best]:
             rule = "as a needle" if facts.family else "by the model's `degenerate`"
             found.append(
-                f"On {name}, a bounded fit that is better by {facts.best - min(better):.3g} was set "
-                f"aside {rule}." + (f" Such fits rest on {cause}." if cause else "")
+                f"On {name}, a bounded fit that is better by {facts.best - min(better):.3g} was "
+                f"set aside {rule}." + (f" Such fits rest on {cause}." if cause else "")
             )
     return found
 
@@ -105,7 +105,7 @@ def notes(results: JudgedStudy) -> Iterator[str]:
                 f"{details.few_rows:.1f} rows.{advice * facts.is_users_code}"
             )
         if details and details.ends is None and facts.name in results.fits:
-            yield f"On {name}, the end points were not examined, since an earlier hrem made the runs."
+            yield f"On {name}, the end points were not examined: an earlier hrem made the runs."
         finest = results.tolerances[-1]
         if facts.bracket > finest and facts.best > facts.optimum + finest:
             yield (

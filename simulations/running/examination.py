@@ -63,9 +63,9 @@ def _described(model: PackedModel, best: Iterate, start: Array, request: Request
     space, most = model.space, math.sqrt(CURVATURE_SECONDS / (request.pass_seconds + 2e-5))
     found, errors = meaning(model, best, start, most), None
     if found.standard_errors is not None:
-        errors = as_lists(
-            space.unpack(np.where(np.isnan(found.standard_errors), None, found.standard_errors))
-        )
+        numbers = found.standard_errors.astype(object)
+        numbers[np.isnan(found.standard_errors)] = None
+        errors = as_lists(space.unpack(numbers))
     is_on = np.isclose(best.w, [space.lower, space.upper], 1e-6, 1e-300).any(axis=0)
     faces = np.flatnonzero(is_on & ~space.held & (space.lower < space.upper))
     return BestFit(

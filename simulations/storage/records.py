@@ -67,7 +67,7 @@ def end_keys(values: Any, have_collapsed: Any, tolerance: float) -> Any:
 
 
 def thinned(ends: Ends, tolerance: float) -> Ends:
-    """Those that were the lowest of their kind so far, so any first part of them has its own too."""
+    """Those that were the lowest of their kind so far, so that any first part has its own too."""
     lowest: dict[float, float] = {}
     kept, record = Ends(), np.inf
     for end in ends:

@@ -90,7 +90,7 @@ class BoundMixture(PackedModel):
         return is_finite and exceeds(spreads, FLOOR * self._spread, self.emission.has_matrices)
 
     def _loss_without(self, w: Array, largest: int, component: int) -> float:
-        """After one em step. The component becomes a copy of the largest, with next to no weight."""
+        """After one em step. The component becomes an all but weightless copy of the largest."""
         params, own = self.named(w), self.emission.parameters(self.k)
         for name, value in params.items():
             if name in own:

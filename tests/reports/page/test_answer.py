@@ -9,7 +9,7 @@ from hrem_core import PoissonMixture
 from reports.cli import main
 from reports.page import canvas, fit_figures
 from simulations import Study, load_results, run_study
-from simulations.analysis.posteriors import entropy, file_names
+from simulations.analysis.posteriors import file_names
 from simulations.storage.classification import relative_entropy
 
 SMALL = ["--algorithm", "em", "--runs", "3", "--budget", "300", "--jobs", "1"]
@@ -54,7 +54,7 @@ def test_shares_give_no_bic_and_the_plot_has_the_whole_mixture(report, capsys):
     joint = params["weights"] * stats.poisson.pmf(n[:, None], params["rates"][:, 0])
     shares = joint / joint.sum(axis=1, keepdims=True)
     assert results.posteriors["t-2"].iloc[:, 2:].to_numpy() == pytest.approx(shares)
-    assert entropy(results, "t-2") == pytest.approx(
+    assert results.details["t-2"].classification.entropy == pytest.approx(
         1 - share @ stats.entropy(shares, base=2, axis=1)
     )
     axes = canvas.panel("")
