@@ -59,6 +59,8 @@ def _best_fit(results: "Results", facts: "ProblemFacts") -> Finding:
         return Finding(headline, "There is only one optimum, so any start finds it.")
     if facts.starts == 1:
         sentences.append("One start was tried.")
+    elif not facts.reached_by and facts.kind != "stated":
+        sentences.append("No run reached it; it is where their descents end when they are finished.")
     else:
         goal = "the stated optimum" if facts.kind == "stated" else "it"
         sentences.append(
@@ -72,7 +74,7 @@ def _best_fit(results: "Results", facts: "ProblemFacts") -> Finding:
             f"{fit['possible_gain'] * 1.005:.3g} on it."
         )
     elif facts.kind == "best found":
-        sentences.append("That is no proof that it is the global optimum.")
+        sentences.append("It is not proven to be the global optimum.")
     return Finding(headline, " ".join(sentences))
 
 
