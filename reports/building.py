@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reports.evidence import ATTACHMENT, Evidence, Verification, stored_evidence
 from reports.terminal.verdicts import conclusion, print_findings, print_names, print_verdict
 from reports.text import notify, printable
 from simulations.algorithms.registry import OWN, function_name
-from simulations.analysis.results import Results
 from simulations.storage.folder import Folder
 from simulations.study.plan import Plan
 from verification.isolation.source import Source
 from verification.verdict import Verdict
+
+if TYPE_CHECKING:  # it imports pandas, which the first runs need not wait for
+    from simulations.analysis.results import Results
 
 
 def check_users_code(plan: Plan, out: Path) -> list[Verification]:
@@ -49,7 +51,7 @@ def users_code(plan: Plan) -> Iterator[Source]:
                 notify(f"{source.reference} is not checked: the checks look for the name {form}.")
 
 
-def make_report(results: Results, verifications: list[Verification], folder: Folder) -> Evidence:
+def make_report(results: "Results", verifications: list[Verification], folder: Folder) -> Evidence:
     """Check those parts of the reference that the study used, store the evidence, and write."""
     from verification import runner
 
@@ -75,13 +77,15 @@ def make_report(results: Results, verifications: list[Verification], folder: Fol
     return evidence
 
 
-def reference_parts(results: Results) -> list[str]:
+def reference_parts(results: "Results") -> list[str]:
     """The prefixes of the checks of our own code that bear on this study."""
     parts = ["kl", "em"] if any(facts.hidden for facts in results.problems.values()) else []
+    if not parts and not results.has_catalogue:  # a report on a user's model is about that model
+        return []
     return parts + [search for search in ("solis-wets", "hrem") if results.labels_of(search)]
 
 
-def remake_report(results: Results, folder: Folder) -> Evidence:
+def remake_report(results: "Results", folder: Folder) -> Evidence:
     """Write the report of a stored study. This runs nothing."""
     from reports.page.writing import draw, write_report
 
@@ -104,7 +108,7 @@ def _for_storing(check: Verdict) -> Verdict:
     return replace(check, **texts, case=None, seconds=0.0)  # type: ignore[arg-type]
 
 
-def _draw(results: Results) -> tuple[Evidence, Any]:
+def _draw(results: "Results") -> tuple[Evidence, Any]:
     from reports.page.writing import draw
 
     evidence, valley = Evidence(), results.problems.get("valley")

@@ -1,12 +1,14 @@
 """What the page shows beside the study's runs. It is stored with them, as JSON."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from hrem_core.errors import InputError
-from simulations.analysis.results import Results
 from verification.verdict import Verdict
+
+if TYPE_CHECKING:
+    from simulations.analysis.results import Results
 
 ATTACHMENT = "report"
 
@@ -54,7 +56,7 @@ class Evidence(BaseModel):
     landscape: ValleyMap | None = None
 
 
-def stored_evidence(results: Results) -> Evidence:
+def stored_evidence(results: "Results") -> Evidence:
     """That of a stored study. One that was only simulated has none."""
     try:
         evidence = Evidence.model_validate_json(results.attachments.get(ATTACHMENT, "{}"))

@@ -60,7 +60,9 @@ def _best_fit(results: "Results", facts: "ProblemFacts") -> Finding:
     if facts.starts == 1:
         sentences.append("One start was tried.")
     elif not facts.reached_by and facts.kind != "stated":
-        sentences.append("No run reached it; it is where their descents end when they are finished.")
+        sentences.append(
+            "No run reached it; it is where their descents end when they are finished."
+        )
     else:
         goal = "the stated optimum" if facts.kind == "stated" else "it"
         sentences.append(

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simulations.running.ends import examine_all
+from simulations.running.aiming import complete_study
 from simulations.running.executors import Pool, open_pool
-from simulations.running.runner import Notify, Progress, complete
+from simulations.running.runner import Notify, Progress
 from simulations.running.staleness import stale_keys
 from simulations.storage.folder import FITS, TABLES, Folder, quiet
 from simulations.storage.store import FILE_NAME, FORMAT_VERSION, Unreadable, open_store
@@ -70,8 +70,7 @@ def run_and_store(
             folder.replace_study(plan.manifest, plan.study.runs, folder.store_path, left_out=stale)
         with open_store(folder.store_path) as store:
             store.forget_faults()
-            complete(plan.cells, plan.study.runs, store, pool, folder.notify, progress)
-            examine_all(plan, store, pool)
+            complete_study(plan, store, pool, folder.notify, progress)
 
 
 def judge(folder: Folder, results: "Results | None" = None) -> "Results":

@@ -56,7 +56,9 @@ class Examiner:
         with suppress(Collapsed):
             if point.value - self._advance(point).value < 1e-3 * resolution:
                 look = None if "m_step" in self.model.functions else self._look(point)
-                if is_redundant(self.model, point, resolution, look) and self._is_saddle(point, look):
+                if is_redundant(self.model, point, resolution, look) and self._is_saddle(
+                    point, look
+                ):
                     return Ending(point, "saddle")
         return None
 

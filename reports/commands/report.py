@@ -24,20 +24,20 @@ def run(arguments: argparse.Namespace) -> int:
     plan = studying.plan_from(arguments) if arguments.source is None else None
 
     from reports.building import check_users_code, make_report, remake_report
-    from reports.page.writing import PAGE
     from reports.terminal.summary import print_summary
-    from simulations.analysis.results import load_results
     from simulations.run import restore
-    from simulations.storage.folder import Folder
+    from simulations.storage.folder import PAGE, Folder
     from simulations.storage.store import FILE_NAME
     from verification import exit_status
 
     if plan:
         with Folder(studying.out_folder(arguments), notify) as folder:
             verifications = check_users_code(plan, folder.path)
-            results = studying.simulate(plan, folder, arguments)
+            results = studying.simulate(plan, folder, arguments, then="reports.page.writing")
             evidence = make_report(results, verifications, folder)
     else:
+        from simulations.analysis.results import load_results
+
         if not (Path(arguments.source) / FILE_NAME).is_file():
             load_results(arguments.source)  # refuses it before any folder is made
         with Folder(arguments.out or arguments.source, notify) as folder:

@@ -1,7 +1,11 @@
 """What `hrem simulate` and `hrem report` share: the study options and the progress bar."""
 
 import argparse
+import gc
+import time
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from hrem_core.errors import InputError
@@ -13,6 +17,8 @@ if TYPE_CHECKING:
     from simulations.storage.folder import Folder
     from simulations.study.plan import Plan
     from simulations.study.schema import Study
+
+LOG_SECONDS = 5
 
 _NAMES = {"nargs": "+", "action": "extend", "metavar": "NAME"}
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -99,8 +105,13 @@ def plan_from(arguments: argparse.Namespace) -> "Plan":
     return plan
 
 
-def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "Results":
-    """Run or resume the study in the folder, and write its tables."""
+def simulate(
+    plan: "Plan",
+    folder: "Folder",
+    arguments: argparse.Namespace,
+    then: str = "simulations.analysis.results",
+) -> "Results":
+    """Run or resume the study, and write its tables. Meanwhile, import the module for `then`."""
     from rich import progress
     from rich.console import Console
 
@@ -111,10 +122,17 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
     bar = progress.Progress("Runs", *columns, console=console, refresh_per_second=4)
     task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
 
+    due = time.monotonic() + LOG_SECONDS
+
     def advance(done: int, total: int) -> None:
+        nonlocal due
+        if not console.is_terminal and time.monotonic() > due:  # a file shows no bar
+            due = time.monotonic() + LOG_SECONDS
+            notify(f"{done:,} of {total:,} runs are made.")
         bar.update(task, completed=done)
         bar.start()  # not before, so that a refusal is one line
 
+    (importing := Thread(target=import_module, args=[then], daemon=True)).start()
     try:
         run_and_store(plan, folder, arguments.jobs, arguments.scheduler, advance)
     except KeyboardInterrupt:
@@ -123,6 +141,8 @@ def simulate(plan: "Plan", folder: "Folder", arguments: argparse.Namespace) -> "
     finally:
         if bar.live.is_started:
             bar.stop()
+    importing.join()
+    gc.freeze()  # collections, one at each test of significance, need not walk all those modules
     results = judge(folder)
     export(folder, results, arguments)
     return results

@@ -21,9 +21,7 @@ from simulations.algorithms.registry import ALGORITHMS
 from simulations.analysis import theory
 from simulations.analysis.results import Results
 from simulations.storage.csvfiles import write_csv
-from simulations.storage.folder import Folder
-
-PAGE = "report.html"
+from simulations.storage.folder import PAGE, Folder
 
 Figures = dict[str, list[canvas.Picture]]
 

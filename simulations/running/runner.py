@@ -24,20 +24,24 @@ LONG_MINUTES = 3
 
 
 def complete(
-    cells: Sequence[Cell], runs: int, store: Store, pool: Pool, notify: Notify, progress: Progress
+    cells: Sequence[Cell],
+    runs: int,
+    store: Store,
+    pool: Pool,
+    notify: Notify,
+    progress: Progress,
+    below: int,
 ) -> None:
-    """Make every run that the store lacks. `progress` is given the runs done and the total."""
+    """Make the missing runs `below` a number. `progress` is given the runs done and the total."""
     ordered = sorted(cells, key=lambda cell: cell.user_code)
-    waiting = deque((cell, gap) for cell in ordered for gap in store.gaps(cell.key, runs))
+    gaps = ((cell, gap) for cell in ordered for gap in store.gaps(cell.key, runs))
+    waiting = deque((cell, gap[: below - gap.start]) for cell, gap in gaps if gap.start < below)
     if not any(cell.user_code for cell in cells):
         # Every other cell comes from the far end, so that workers compile different things at once.
         ends = [waiting.pop() if turn % 2 else waiting.popleft() for turn in range(len(waiting))]
         waiting = deque(ends)
-    total = len(cells) * runs
+    total = len(cells) * min(runs, below)
     done = total - sum(len(gap) for _, gap in waiting)
-    if done:
-        notify(f"{done:,} of {total:,} runs are stored already.")
-
     schedule, pace, has_warned = _Schedule(waiting, pool), Pace(waiting), False
     faulty: set[Cell] = set()
     progress(done, total)

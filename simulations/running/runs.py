@@ -77,7 +77,7 @@ class _Runner:
             )
         return packed_model(source)
 
-    def make(self, runs: range) -> Chunk:
+    def make(self, runs: range, target: float) -> Chunk:
         if not self.is_rehearsed and not self.cell.candidate:
             # Once, play the first passes of a run, so that none is timed with imports or compiling.
             self.is_rehearsed = True
@@ -88,7 +88,7 @@ class _Runner:
             )
         rows, steps, errors, ends, began = [], [], {}, Ends(), time.monotonic()
         for run in runs:
-            result, seconds, error, start = self._run(run, self.cell.budget, self.cell.target)
+            result, seconds, error, start = self._run(run, self.cell.budget, target)
             history, value, late_fall = result.history, result.value, math.nan
             if len(history):
                 earlier = int(history["passes"].searchsorted(int(0.8 * result.passes), "right"))
@@ -161,9 +161,9 @@ def prepare(cell: Cell) -> None:
     _runner = _Runner(cell)
 
 
-def make_runs(runs: range) -> Chunk:
+def make_runs(runs: range, target: float) -> Chunk:
     """Runs of the prepared cell. Each depends on its number, and on no other run."""
-    return _runner.make(runs)
+    return _runner.make(runs, target)
 
 
 def examine_ends(request: Request) -> FitDetails:

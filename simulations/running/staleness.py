@@ -5,6 +5,7 @@ a few stored runs are made again, and the rest are trusted only if those repeat.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,11 @@ _COMPARED = ["passes", "value", "stop"]
 def stale_keys(cells: Sequence[Cell], store: Store, pool: Pool) -> set[str]:
     """The keys of all cells that share users' code with a run that did not repeat."""
     repeats = [
-        (cell, row, pool.submit(tasks.run_chunk, pool.share(cell), range(run, run + 1)))
+        (
+            cell,
+            row,
+            pool.submit(tasks.run_chunk, pool.share(_as_then(cell, row)), range(run, run + 1)),
+        )
         for cell in cells
         if cell.user_code
         for run, row in _sampled(list(store.chunks(cell.key)))
@@ -32,6 +37,10 @@ def stale_keys(cells: Sequence[Cell], store: Store, pool: Pool) -> set[str]:
         for code in cell.user_code
     }
     return {cell.key for cell in cells if changed.intersection(cell.user_code)}
+
+
+def _as_then(cell: Cell, row: tuple[int, float, bytes]) -> Cell:
+    return replace(cell, aim=row[1]) if row[2] == b"target" else cell
 
 
 def _sampled(chunks: list[Chunk]) -> list[tuple[int, tuple[int, float, bytes]]]:

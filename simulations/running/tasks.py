@@ -63,9 +63,9 @@ def _prepare(child: Child, cell: Cell, timeout: float) -> None:
         child.prepared = cell.key
 
 
-def _in_worker(function: str, argument: Any) -> Any:
+def _in_worker(function: str, *arguments: Any) -> Any:
     """By name, so that only the worker imports the compiler."""
-    return resolve_name(f"simulations.running.runs:{function}")(argument)
+    return resolve_name(f"simulations.running.runs:{function}")(*arguments)
 
 
 def _children(session: str) -> Children:
@@ -82,7 +82,7 @@ def _attempt(children: Children, cell: Cell, runs: range, last: bool = False) ->
         with children.borrowed(cell.user_code) as child:
             _prepare(child, cell, timeout)
             began = time.monotonic()
-            return child.call(_in_worker, "make_runs", runs, timeout=timeout)
+            return child.call(_in_worker, "make_runs", runs, cell.target, timeout=timeout)
     except Died as death:
         if began is not None and cell.guarded and (last or not isinstance(death, Killed)):
             stop, cause = "crash", f"it {death}"[:400]

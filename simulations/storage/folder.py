@@ -16,6 +16,7 @@ from simulations.storage.provenance import file_digest
 from simulations.storage.store import FILE_NAME, FORMAT_VERSION, Store, Unreadable, open_store
 
 TABLES = ("runs.csv", "summary.csv", "comparisons.csv", "optima.csv")
+PAGE = "report.html"
 FITS = "fits.json"
 
 

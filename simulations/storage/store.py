@@ -86,6 +86,13 @@ class Store:
         if self._sql(faulty, (ROSE,)).rowcount:  # the new runs may end elsewhere
             self._sql("DELETE FROM attachments WHERE name LIKE ?", (f"{DETAILS}%",))
 
+    def forget_stopped(self, keys: list[str], attachment: str) -> None:
+        """Drop these cells' chunks in which a run stopped at a target, and what they gave."""
+        with self.transaction():
+            for key in keys:
+                self._sql("DELETE FROM chunks WHERE key = ? AND instr(runs, ?)", (key, b"target"))
+            self._sql("DELETE FROM attachments WHERE name = ?", (attachment,))
+
     def chunks(self, key: str) -> Iterator[Chunk]:
         """The stored runs of a cell, in order, a chunk at a time."""
         rows = self._sql("SELECT * FROM chunks WHERE key = ? ORDER BY first", (key,))

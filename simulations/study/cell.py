@@ -34,6 +34,7 @@ class Cell:
     # Whether a run executes users' code, and so may hang or crash.
     guarded: bool
     timeout: float
+    aim: float = math.nan  # where runs may stop although K* is not known
 
     @property
     def user_code(self) -> tuple[str, ...]:
@@ -43,8 +44,8 @@ class Cell:
 
     @property
     def target(self) -> float:
-        """The K at which the harness ends a run; NaN if K* is not known."""
-        return math.nan if self.optimum is None else self.optimum + min(self.tolerances)
+        """The K at which the harness ends a run; NaN if there is none."""
+        return self.aim if self.optimum is None else self.optimum + min(self.tolerances)
 
     @property
     def settling(self) -> float:
