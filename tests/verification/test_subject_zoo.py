@@ -1,10 +1,10 @@
-"""Subjects with known verdicts, through the public functions."""
+"""Subjects with known verdicts. `benchmarks/subjects.py` runs them under five seeds."""
 
 from pathlib import Path
 
 import pytest
 
-from verification import exit_status, replay, verify
+from verification import replay, verify
 from verification.engine import exact_json
 from zoo.subjects import CORRECT, FAULTS, VARIANTS
 
@@ -13,18 +13,17 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "subjects" / "numpy_mixture.p
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_is_caught(name, tmp_path):
-    fault = FAULTS[name]
-    [result] = verify(fault.write(EXAMPLE, tmp_path), only=fault.check, out=None)
-    assert result.status == "failed"
-    assert " raised " not in result.message.replace("raised the objective", "")
+def test_each_fault_is_caught(name, opened, judged):
+    [verdict] = judged(opened(FAULTS[name]), [FAULTS[name].check]).values()
+    assert verdict["status"] == "failed"
+    assert " raised " not in verdict["message"].replace("raised the objective", "")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CORRECT)
-def test_no_correct_subject_is_accused(name, tmp_path):
-    results = verify(CORRECT[name].write(EXAMPLE, tmp_path), profile="quick", out=None, jobs=1)
-    assert exit_status(results) == 0, results
+def test_no_correct_subject_is_accused(name, opened, judged):
+    verdicts = judged(opened(CORRECT[name]), effort=0.25)
+    assert {v["status"] for v in verdicts.values()} - {"skipped"} == {"passed"}, verdicts
 
 
 @pytest.mark.slow
