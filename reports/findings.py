@@ -39,7 +39,8 @@ def check_line(results: "Results", evidence: "Evidence") -> tuple[str, bool]:
             "Your code was not checked for this report. In its runs, no step raised the objective.",
             False,
         )
-    return "", False
+    nothing = "This study runs only hrem's own models, so there was no code of yours to check."
+    return "" if results.own_problems else nothing, False
 
 
 def findings(results: "Results", bounds: pd.DataFrame, sigmas: pd.DataFrame) -> list[Finding]:

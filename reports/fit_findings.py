@@ -96,7 +96,7 @@ def _meaning(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
     elif facts.is_overparametrised:
         headline += ", and is not identified"
     else:
-        sentences.append("No small change of them leaves the objective as it is.")
+        sentences.append("They are identified here: every small change raises the objective.")
     if bounds := fit["on_bounds"]:
         which = f"{len(bounds):,}, marked in the table" if facts.family else listed(bounds, 8)
         sentences.append(f"On a bound, and so without a standard error: {which}.")

@@ -7,6 +7,7 @@ stopped too soon are made again.
 import math
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache
 
 from simulations.running.ends import examine_all
 from simulations.running.executors import Pool
@@ -23,6 +24,7 @@ def complete_study(
     plan: Plan, store: Store, pool: Pool, notify: Notify, progress: Progress
 ) -> None:
     """Make every run that the store lacks, and have their end points examined."""
+    notify = cache(notify)  # each thing is said once
     runs, unknown = plan.study.runs, defaultdict(list)
     for cell in (cell for cell in plan.cells if cell.optimum is None):
         unknown[cell.problem].append(cell)

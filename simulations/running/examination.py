@@ -68,9 +68,10 @@ def _described(model: PackedModel, best: Iterate, start: Array, request: Request
         errors = as_lists(space.unpack(numbers))
     is_on = np.isclose(best.w, [space.lower, space.upper], 1e-6, 1e-300).any(axis=0)
     faces = np.flatnonzero(is_on & ~space.held & (space.lower < space.upper))
+    is_noise = (space.lower < 0) & (space.upper > 0) & (abs(best.w) < 1e-15 * abs(start))
     return BestFit(
         value=best.value,
-        params=as_lists(model.named(best.w)),
+        params=as_lists(model.named(np.where(is_noise, 0.0, best.w))),
         on_faces=[space.entry_name(j) for j in faces if space.part_at(j).constraint.is_pair],
         standard_errors=errors,
         free_parameters=found.free_parameters,

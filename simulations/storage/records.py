@@ -63,7 +63,7 @@ class Request(NamedTuple):
 
 def end_keys(values: Any, have_collapsed: Any, tolerance: float) -> Any:
     """Runs with the same key ended alike, and only the lowest of them is examined."""
-    return np.floor(np.divide(values, tolerance)) + 0.5 * have_collapsed
+    return np.floor(np.divide(values, max(tolerance, 1e-200))) + 0.5 * have_collapsed
 
 
 def thinned(ends: Ends, tolerance: float) -> Ends:

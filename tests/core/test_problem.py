@@ -77,7 +77,12 @@ def test_a_bounded_needle_is_an_optimum_unless_the_model_says_otherwise(my_em):
     found = run_em(my_em, needle)
     assert found.stop == "stalled" and found.params["variances"][2] == pytest.approx(2.5e-7)
     my_em.degenerate = lambda params, data: params["variances"].min() < 0.01
-    assert run_em(my_em, needle).stop == "degenerate"
+    with pytest.warns(UserWarning, match="has no fit"):
+        lost = run_em(my_em, needle)
+    assert (lost.stop, lost.value) == ("degenerate", np.inf) and np.isnan(
+        lost.params["means"]
+    ).all()
+    assert lost.collapsed["variances"].min() < 0.01
     assert run_hrem_plus(my_em, needle, budget=1000).params["variances"].min() > 0.01
 
 

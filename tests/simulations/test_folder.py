@@ -104,7 +104,8 @@ def test_attachments_are_stored_and_restored(out, tmp_path):
         folder.attach("verdicts", "all held")
     with Folder(tmp_path / "copy") as folder:
         restore(out, folder)
-    assert load_results(tmp_path / "copy").attachments == {"verdicts": "all held"}
+    assert load_results(tmp_path / "copy").attachments == load_results(out).attachments
+    assert load_results(out).attachments["verdicts"] == "all held"
 
 
 def test_a_second_command_is_refused(small_study, out):
@@ -123,7 +124,7 @@ def test_a_stored_path_cannot_reach_outside_the_folder(small_study, out):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 3", "version 3"),
+        ("PRAGMA user_version = 4", "version 4"),
         ("UPDATE chunks SET runs = zeroblob(length(runs))", "damaged"),
         ("UPDATE manifest SET json = '{}'", "not a readable study"),
         ("DROP TABLE chunks", "not a readable study"),
@@ -177,8 +178,8 @@ def test_the_second_format_opens_whole_with_the_same_violations(tmp_path):
     with Folder(tmp_path) as folder:
         restore(stored, folder)
     for results in (load_results(stored), load_results(tmp_path)):
-        remarks = {"violations": results.violations, "notes": results.notes}
-        assert remarks == json.loads((stored / "remarks.json").read_text())
+        remarks = json.loads((stored / "remarks.json").read_text())
+        assert results.violations == remarks["violations"] and "not examined" in results.notes[0]
         assert results.fits == json.loads((stored / "fits.json").read_text())
         assert [facts.form for facts in results.algorithms.values()] == ["", "em_step", "own"]
         assert len(results.details["t"].points) == 30

@@ -6,7 +6,9 @@ from scipy import stats
 from hrem_core.running.result import HISTORY
 from simulations import Study, load_results, run_study
 from simulations.analysis.judging import Judge
-from simulations.running import runs
+from simulations.running import aiming, runs
+from simulations.storage.examined import FitDetails
+from simulations.storage.manifest import ProblemFacts
 from simulations.storage.records import STEP, Chunk, Thinner
 from simulations.study.plan import make_plan
 
@@ -18,7 +20,12 @@ def make(numbers, **keys):
     """Runs of a study's one cell, made in this process."""
     (cell,) = make_plan(Study(**keys)).cells
     runs.prepare(cell)
-    return runs.make_runs(numbers)
+    return runs.make_runs(numbers, cell.target)
+
+
+def judge(optimum):
+    facts = ProblemFacts(name="", description="", dimension=1, kind="stated", optimum=optimum)
+    return Judge(facts, FitDetails(), 1e-3)
 
 
 def starts(chunk):
@@ -48,7 +55,7 @@ def test_a_run_does_not_depend_on_its_chunk():
 def test_a_finer_tolerance_leaves_the_passes_to_success_as_they_were():
     keys = {"problem": "xor", "algorithm": "em-restarts", "budget": 2000}
     plain, finer = make(range(20), **keys), make(range(20), tolerances=[1e-6], **keys)
-    judged = Judge(0.0, 1e-3).runs(finer)
+    judged = judge(0.0).runs(finer)
     assert judged["passes"].tolist() == plain.runs["passes"].tolist()
     assert (judged["seconds"] <= finer.runs["seconds"]).all()
     assert (judged["passes"] < finer.runs["passes"]).any()
@@ -61,7 +68,7 @@ def test_best_found_success_is_what_a_stated_optimum_gives(here):
     unknown = make(range(30), problem=table, **keys)
     best = unknown.runs["value"].min()
     stated = make(range(30), problem=table | {"optimum": best}, **keys)
-    after, during = (Judge(best, 1e-3).runs(chunk) for chunk in (unknown, stated))
+    after, during = (judge(best).runs(chunk) for chunk in (unknown, stated))
     assert after[["success", "passes"]].tolist() == during[["success", "passes"]].tolist()
     assert after["success"].any() and after["passes"].min() < 400
 
@@ -78,12 +85,12 @@ def test_a_long_staircase_is_thinned_to_within_a_hundredth_of_the_passes():
 
 
 def test_failures_are_told_apart():
-    rows = [(100, 99, 1.0, 0.5, fall, stop) for fall, stop in [
+    rows = [(100, 99, 1.0, 0.5, fall, stop, 1.0) for fall, stop in [
         (0.0, "budget"), (0.1, "budget"), (0.1, "stalled"), (0.0, "error"), (0.0, "target"),
     ]]  # fmt: skip
     steps = np.array([(7, 8, 0.0, 1, np.nan)] * 2, STEP)
     chunk = Chunk(10, np.array(rows, runs.RUN), np.array([0, 0, 0, 1, 1]), steps, {13: "oops"})
-    judged = Judge(0.0, 1e-3).runs(chunk)
+    judged = judge(0.0).runs(chunk)
     assert judged["failure"].tolist() == [1, 2, 1, 3, 0]
     assert judged["passes"].tolist() == [100, 100, 100, 100, 8]
 
@@ -129,3 +136,20 @@ def test_solis_wets_on_the_valley_matches_an_independent_implementation():
     successes = int((chunk.runs["stop"] == b"target").sum())
     # That one succeeded in 81% of 2,000 runs.
     assert stats.fisher_exact([[successes, 400 - successes], [1620, 380]]).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("rare", [0.0, 2.9])
+def test_stopping_at_the_best_of_the_first_runs_changes_no_result(
+    here, wells_source, monkeypatch, rare
+):
+    """With the deep well out of the first runs' reach, a later run beats them."""
+    (here / "wells.py").write_text(
+        wells_source.replace("w[0] > 0", f"w[0] > {rare}").replace("[2.0 if", "[2.95 if")
+    )
+    study = Study(problem="wells.py:model", algorithm=["em", "em-restarts"], runs=120, budget=40)
+    aimed = run_study(study, "aimed", jobs=1).runs
+    monkeypatch.setattr(aiming, "FULL_RUNS", 120)
+    full = run_study(study, "full", jobs=1).runs
+    assert (aimed["stop"] == "target").any() and not (full["stop"] == "target").any()
+    assert aimed["success"][aimed["run"] < 4].any() == (rare == 0)
+    assert aimed[["success", "passes"]].equals(full[["success", "passes"]])

@@ -223,7 +223,7 @@ bowl, broken = Bowl(), Broken()
 @pytest.mark.parametrize(
     ("study", "sentence"),
     [
-        ("--problem m.py:bowl m.py:broken --algorithm hrem", "no run ended on a sound fit"),
+        ("--problem m.py:bowl m.py:broken --algorithm hrem", "there is no sound fit"),
         ("--problem ramp --algorithm em hrem --tolerance 5e-324", "no bound"),
         ("--problem ramp --algorithm hrem --tolerance 1e100 --budget 1000000000", "hrem 100%"),
     ],

@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from reports import wording
 from reports.evidence import Evidence, Verification, stored_evidence
 from reports.findings import check_line, findings
+from reports.fit_findings import fit_findings
 from reports.page import canvas
 from reports.page.latex import escape
 from reports.page.study_figures import mean_steps, phase_segments
@@ -59,8 +60,9 @@ def test_a_lone_success_that_defines_the_best_value_names_no_winner(results):
     for facts in results.problems.values():
         facts.kind, facts.reached_by = "best found", 1
     results.summary["successes"] = [0, 1, 0] * 2
-    assert "reached only once" in said(results)
-    assert "soonest" not in said(results) and "fewest" not in said(results)
+    about = " ".join(map(" ".join, fit_findings(results, results.own_fitted[0])))
+    assert " 1 of 100 distinct starts reached it" in about
+    assert "soonest" not in about and "fewest" not in said(results)
 
 
 @pytest.mark.parametrize(
