@@ -9,7 +9,7 @@ from simulations.running.aiming import complete_study
 from simulations.running.executors import Pool, open_pool
 from simulations.running.runner import Notify, Progress
 from simulations.running.staleness import stale_keys
-from simulations.storage.folder import FITS, TABLES, Folder, quiet
+from simulations.storage.folder import ESTIMATES, FITS, TABLES, Folder, quiet
 from simulations.storage.store import FILE_NAME, FORMAT_VERSION, Unreadable, open_store
 from simulations.study.file import read_study
 from simulations.study.plan import Plan, make_plan
@@ -80,7 +80,7 @@ def judge(folder: Folder, results: "Results | None" = None) -> "Results":
     from simulations.storage.csvfiles import write_csv
 
     results = results or load_results(folder.path)
-    for name in TABLES:
+    for name in (*TABLES, ESTIMATES) if results.planted else TABLES:
         with folder.writing(name) as path:
             write_csv(getattr(results, name.removesuffix(".csv")), path)
     for problem, name in file_names(results.posteriors).items():

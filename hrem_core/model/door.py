@@ -23,6 +23,7 @@ FUNCTIONS = {
     **dict.fromkeys(("step", "objective", "penalty", "feasible", "degenerate"), "params, data"),
     "start": "rng, data",
     "dataset": "",
+    "plant": "rng",
     "simulate": "params, data, rng",
     "fit": "params, data",
     "posterior": "params, data",
@@ -44,7 +45,7 @@ def is_built_in(given: Any) -> bool:
 def is_model(given: Any) -> bool:
     """Whether an object has the main parts of a model, in any form."""
     has = {name for name in (*FUNCTIONS, *SETTINGS, *VECTOR) if _get(given, name) is not None}
-    is_named = "objective" in has and bool(has & {"constraints", "cases", "dataset"})
+    is_named = "objective" in has and bool(has & {"constraints", "cases", "dataset", "plant"})
     return is_named or has.issuperset(VECTOR)
 
 
@@ -81,6 +82,8 @@ def open_model(given: Any, data: Data | None = None, **known: Any) -> Model:
     model = replace(_named_model(names | known), found=found)
     if make := model.functions.pop("dataset", None):
         model = replace(model, data=_dataset(make) if data is None else data)
+    elif plant := model.functions.get("plant"):
+        model = replace(model, data=data or planted(plant, np.random.default_rng(0), {})[1])
     if model.cases is not None:
         from hrem_core.model.cases import sample, split_case, strategy_of  # Hypothesis is large
 
@@ -91,6 +94,14 @@ def open_model(given: Any, data: Data | None = None, **known: Any) -> Model:
     if not model.constraints:
         model = with_guessed_constraints(model)
     return model if "start" in model.functions else with_guessed_start(model)
+
+
+def planted(plant: Callable[..., Any], rng: Any, settings: Mapping[str, Any]) -> tuple[Any, Data]:
+    """The true parameters, and the data that a model's `plant` draws from them."""
+    made = prepared("plant", lambda: plant(rng, **settings))
+    if not (isinstance(made, tuple | list) and len(made) == 2 and isinstance(made[1], Mapping)):
+        raise InputError(f"plant must return two dicts, (params, data), not {made!r:.60}")
+    return made[0], Vault(dict(made[1])).copy()
 
 
 def _get(given: Any, name: str) -> Any:
@@ -110,8 +121,8 @@ def _named_model(names: dict[str, Any]) -> Model:
         # Each half gets data of its own, in case the first changes them.
         functions["step"] = lambda p, data, *_: m_step(e_step(p, Vault(data).copy()), data)
     needed = ["step", "objective"]
-    if names["cases"] is None or {"start", "dataset"} & functions.keys():
-        needed += ["start", "dataset"]
+    if names["cases"] is None or {"start", "dataset", "plant"} & functions.keys():
+        needed += ["start"] if "plant" in functions else ["start", "dataset"]
     if missing := [name for name in needed if name not in functions]:
         raise InputError(
             f"the model lacks {' and '.join(missing)}: it needs step(params, data) and "
@@ -204,6 +215,8 @@ def _checked(name: str, function: Any, arguments: str) -> Callable[..., Any]:
         hint = "If it is a helper, begin its name with an underscore"
         if name == "step":
             hint = "It takes rng if, and only if, the model says `stochastic = True`"
+        elif name == "plant":
+            hint = f"Give each of its settings a default. {hint}"
         raise InputError(f"{name} must be a function of ({arguments}): {error}. {hint}") from None
     except ValueError:  # compiled code may have no signature
         pass

@@ -12,12 +12,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from reports.terminal.summary import print_summary
-    from simulations.storage.folder import FITS, TABLES, Folder
+    from simulations.storage.folder import ESTIMATES, FITS, TABLES, Folder
 
     plan = plan_from(arguments)
     with Folder(out_folder(arguments), notify) as folder:
         results = simulate(plan, folder, arguments)
     print_summary(results)
     written = [*TABLES, FITS, "posteriors/"] if results.posteriors else [*TABLES, FITS]
+    written += [ESTIMATES] if results.planted else []
     print(printable(f"Wrote {', '.join(written)} in {folder.path}"))
     return 1 if results.alarms else 0

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import time
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -38,6 +39,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "covariance": {"metavar": "full|tied|diag|spherical", "help": "of Gaussians (default: full)"},
     "weight": {"metavar": "COLUMN", "help": "how often each row occurred"},
     "sequence": {"metavar": "COLUMN", "help": "tells a hidden Markov model's sequences apart"},
+    "planted": _NAMES
+    | {
+        "nargs": "*",
+        "metavar": "NAME=VALUES",
+        "help": "draw each run's data from a known truth, as in --planted rows=100,1000 gap=1,2",
+    },
     "target": {"metavar": "COLUMN", "help": "fit the paper's perceptron to this column of labels"},
     "hidden": {"metavar": "M", "type": int, "help": "the perceptron's hidden units"},
     "runs": {
@@ -168,6 +175,9 @@ def _study_from(arguments: argparse.Namespace) -> "Study":
         # In `--problem xor study.toml`, the option has taken the file for one more name.
         if path is None and len(names) > 1 and names[-1].lower().endswith(endings):
             path = names.pop()
+    planted = None if arguments.planted is None else list(arguments.planted)
+    if path is None and planted and "=" not in planted[-1] and "." in planted[-1]:
+        path = planted.pop()
     study = Study() if path is None else read_study(path)
     keys = {key: value for key in _STUDY_KEYS if (value := getattr(arguments, key)) is not None}
     problems = _chosen(problems, study.problem or []) + _table(arguments)
@@ -175,11 +185,39 @@ def _study_from(arguments: argparse.Namespace) -> "Study":
         problems.append({"name": arguments.exec, "command": arguments.exec})
     if path is not None and is_model_reference(path):  # a model is studied beside what options name
         problems = [path, *(p for p in problems if getattr(p, "name", None) != path)]
+    if planted is not None:
+        problems = _planted(problems or study.problem or [], planted)
     if problems:
         keys["problem"] = problems
     if algorithms:
         keys["algorithm"] = _chosen(algorithms, study.algorithm or [])
     return study.replace(**keys)
+
+
+def _planted(problems: list[Any], words: list[str]) -> list[Any]:
+    """The problems, with these settings over any that they have."""
+    from simulations.study.schema import Study
+
+    if not problems:
+        raise InputError("--planted needs a model: a file of yours, or --model and --components")
+    settings: dict[str, list[Any]] = {}
+    for word in words:
+        name, _, values = word.partition("=")
+        if not name or not all(values.split(",")):
+            raise InputError(f"--planted takes NAME=VALUE[,VALUE...], as rows=10,100, not {word!r}")
+        settings.setdefault(name, []).extend(map(_value, values.split(",")))
+    planted = []
+    for entry in Study(problem=problems).problem or ():
+        keys = dict(entry) | {"planted": (entry.planted or {}) | settings}
+        planted += Study(entry.folder, problem=[keys]).problem or ()
+    return planted
+
+
+def _value(text: str) -> bool | int | float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _chosen(names: list[str], entries: list[Any]) -> list[Any]:
@@ -192,6 +230,8 @@ def _table(arguments: argparse.Namespace) -> list[Any]:
     given = {key: value for key, value in keys.items() if value is not None}
     if not given:
         return []
+    if arguments.planted is not None:
+        return [{"name": arguments.model or "table", **given, "planted": {}}]
     if not given.keys() - {"data", "inputs"} and "data" in given:
         raise InputError(
             "--data needs --model and --components for a mixture, "

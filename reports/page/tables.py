@@ -29,6 +29,8 @@ _COLUMNS = {
         "Starts for 99%",
         "Somewhere new",
     ),
+    "references": ("Problem", "A run went below", "Collapsed", "No optimum"),
+    "estimates": ("Parameter", "Bias", "RMSE", "Coverage"),
     "optima": ("Objective", "Runs of em", "Share"),
     "rates": ("Algorithm", "Success", "Passes a success", "CPU ms a success"),
     "comparisons": ("Algorithm", "Won : lost", "Difference", "Verdict", "Cost"),
@@ -84,6 +86,8 @@ def tables(
             "problem",
             lambda row: _optimum(row, runs),
         ),
+        "references": (results.references, None, _reference),
+        "estimates": (results.estimates.groupby("problem").head(MOST_ROWS), "problem", _estimate),
         "rates": (results.summary, "problem", _rate),
         "comparisons": (results.comparisons, "problem", _comparison),
         "failures": (failures, "problem", _failure),
@@ -180,6 +184,21 @@ def _optimum(row: Any, runs: int) -> list[Entry]:
         Entry(amount(row.value, 9), "" if row.kind == "optimum" else row.kind),
         Entry(f"{row.hits:,}"),
         Entry(percent(row.hits / runs)),
+    ]
+
+
+def _reference(row: Any) -> list[Entry]:
+    counts = row.below, row.collapsed, row.other
+    return [Entry(row.problem), *(Entry(f"{count:,} of {row.runs:,}") for count in counts)]
+
+
+def _estimate(row: Any) -> list[Entry]:
+    coverage = Entry(percent(row.coverage), f"± {percent(row.coverage_mcse)}")
+    return [
+        Entry(row.parameter),
+        Entry(amount(row.bias), f"± {amount(row.bias_mcse, 2)}"),
+        Entry(amount(row.rmse), f"± {amount(row.rmse_mcse, 2)}"),
+        coverage if row.coverage_runs else Entry(DASH),
     ]
 
 

@@ -13,9 +13,10 @@ from reports import wording
 from reports.evidence import Evidence
 from reports.findings import check_line, findings
 from reports.fit_findings import featured, fit_findings
-from reports.page import canvas, fit_figures, study_figures, theory_figures
+from reports.page import canvas, fit_figures, planted, study_figures, theory_figures
 from reports.page.latex import to_latex
 from reports.page.tables import parameters, tables
+from reports.planted import planted_findings
 from reports.text import printable
 from simulations.algorithms.registry import ALGORITHMS
 from simulations.analysis import theory
@@ -32,6 +33,7 @@ def draw(results: Results, evidence: Evidence) -> Figures:
         looks = canvas.looks(results.algorithms)
         figures = {
             "overview": study_figures.overview(results, looks),
+            "planted": planted.success(results, looks),
             "tolerances": study_figures.tolerances(results, looks),
             "budgets": study_figures.budgets(results, looks),
             "finals": study_figures.finals(results, looks),
@@ -54,7 +56,7 @@ def write_report(results: Results, evidence: Evidence, figures: Figures, folder:
     shown = tables(results, evidence, bounds, sigmas)
     own = results.own_fitted
     line, is_alarming = check_line(results, evidence)
-    names = dict.fromkeys(facts.family or facts.name for facts in results.problems.values())
+    names = dict.fromkeys(f.planted_in or f.family or f.name for f in results.problems.values())
     title = "Convergence report"
     html = (
         _templates()
@@ -67,6 +69,7 @@ def write_report(results: Results, evidence: Evidence, figures: Figures, folder:
             check_line=line,
             is_alarming=is_alarming,
             findings=findings(results, bounds, sigmas),
+            planted=list(planted_findings(results)),
             featured=featured(results),
             own={f.name: list(fit_findings(results, f)) for f in own},
             parameters={facts.name: parameters(results, facts.name) for facts in own},

@@ -9,6 +9,7 @@ from rich.table import Table
 
 from reports.fit_findings import featured, fit_findings
 from reports.parameters import Labelled, labelled
+from reports.planted import labels, planted_findings
 from reports.terminal.verdicts import print_alarm
 from reports.text import printable
 from reports.wording import amount, brief, listed, percent, whole_percent
@@ -27,9 +28,12 @@ def print_summary(results: "Results") -> None:
     for alarm in results.alarms:
         print_alarm(alarm)
     study, facts = results.study, featured(results)
-    findings = (f"{headline} {detail}" for headline, detail in fit_findings(results, facts))
+    found = (*planted_findings(results), *fit_findings(results, facts))
+    findings = (f"{headline} {detail}" for headline, detail in found)
     for line in (*results.cautions, *findings):
         console.print(printable(line.strip()), soft_wrap=True)
+    if results.planted:
+        console.print("", _planted(results), "")
     for block in labelled(facts, results.fits[facts.name], MOST_ROWS) if facts else ():
         console.print("", _parameters(block), "")
     for line in _own_problems(results):
@@ -53,6 +57,22 @@ def _parameters(block: Labelled) -> Table:
         table.add_column("", overflow="fold")
     for label, cells in block.rows:
         table.add_row(printable(label), *(text for cell in cells for text in cell))
+    return table
+
+
+def _planted(results: "Results") -> Table:
+    table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column("success, %, and 95% interval", overflow="fold")
+    for label in results.algorithms:
+        table.add_column(printable(label.replace("(", "\n(")), justify="right", overflow="fold")
+    cells = {
+        (row["problem"], row["algorithm"]): "{:.0f} ({:.0f}-{:.0f})".format(
+            *(100 * row[key] for key in ("rate", "rate_low", "rate_high"))
+        )
+        for row in results.summary.to_dict("records")
+    }
+    for name, label in labels(results).items():
+        table.add_row(printable(label), *(cells.get((name, a), "") for a in results.algorithms))
     return table
 
 

@@ -67,8 +67,12 @@ class JudgedStudy:
 
     @property
     def own_problems(self) -> list[ProblemFacts]:
-        """The user's models and tables."""
-        return [facts for facts in self.problems.values() if not facts.is_catalogued]
+        """The user's models and tables, each on its one data set."""
+        return [f for f in self.problems.values() if not (f.is_catalogued or f.planted_in)]
+
+    @property
+    def planted(self) -> list[ProblemFacts]:
+        return [facts for facts in self.problems.values() if facts.planted_in]
 
     @property
     def own_fitted(self) -> list[ProblemFacts]:

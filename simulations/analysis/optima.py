@@ -21,6 +21,8 @@ def optima(results: JudgedStudy) -> pd.DataFrame:
     """By kind, and lowest first. `hits` counts plain em, and `all_hits` every em."""
     rows = []
     for name, facts in results.problems.items():
+        if facts.planted_in:  # its runs share no objective
+            continue
         ends = _em_ends(results, name)
         for kind in KINDS:
             own = ends[ends["kind"] == kind]
@@ -43,6 +45,7 @@ def starts(results: JudgedStudy) -> pd.DataFrame:
     columns = ["problem", "algorithm", "runs", "successes", "starts", "starts_high", "degenerate"]
     columns += ["unsettled", "chance_of_new", "distinct", "too_slow", "trapped", "steps"]
     cells = (cell for cell in results.cells() if results.algorithms[cell[1]].is_our("em"))
+    cells = (cell for cell in cells if not results.problems[cell[0]].planted_in)
     return pd.DataFrame([_starts(results, *cell) for cell in cells], columns=columns)
 
 

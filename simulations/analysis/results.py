@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from hrem_core.errors import InputError
-from simulations.analysis import optima, posteriors, remarks, summaries
+from simulations.analysis import optima, planted, posteriors, remarks, summaries
 from simulations.analysis.judged import JudgedStudy
 from simulations.storage.store import FILE_NAME, open_store
 
@@ -45,6 +45,9 @@ class Results(JudgedStudy):
         For each mixture or chain, every row's likeliest component and its probabilities.
     optima, starts
         The distinct end points of em, and the starts that it needs to find the best.
+    estimates, references
+        For planted problems: each parameter's bias, RMSE and coverage; and how often the descent
+        from the truth collapsed, or a run went below it.
     runs, distributions, traces
         Every run; success against passes; and the paths of the first three runs.
     violations, breakdowns, notes : list of str
@@ -59,6 +62,8 @@ class Results(JudgedStudy):
     starts = cached_property(optima.starts)
     optima = cached_property(optima.optima)
     posteriors = cached_property(posteriors.posteriors)
+    estimates = cached_property(planted.estimates)
+    references = cached_property(planted.references)
     violations = cached_property(remarks.violations)
     cautions = cached_property(remarks.cautions)
     breakdowns = cached_property(remarks.breakdowns)

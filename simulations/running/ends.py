@@ -2,7 +2,7 @@
 
 from simulations.running import tasks
 from simulations.running.executors import Pool
-from simulations.storage.examined import DETAILS
+from simulations.storage.examined import DETAILS, FitDetails
 from simulations.storage.records import Request, RunEnd, end_keys
 from simulations.storage.store import Store
 from simulations.study.cell import Cell
@@ -20,9 +20,21 @@ def examine_all(plan: Plan, store: Store, pool: Pool) -> None:
             own = [cells[key] for key in keys if key]
             # A cell with the plain model, and with as little of the user's code as there is.
             cell = min(own, key=lambda cell: (len(cell.user_code), "m_step" in cell.settings))
-            asked[name] = pool.submit(tasks.examine_ends, cell, _request(own, store))
+            if problem.planted_in:
+                store.attach(name, _references(cell, plan.study.runs, pool).model_dump_json())
+            else:
+                asked[name] = pool.submit(tasks.examine_ends, cell, _request(own, store))
     for name, details in asked.items():
         store.attach(name, details.result().model_dump_json())
+
+
+def _references(cell: Cell, runs: int, pool: Pool) -> FitDetails:
+    """Each planted run has a fit of its own, so they are shared out."""
+    size = -(-runs // pool.slots)
+    parts = [range(runs)[first : first + size] for first in range(0, runs, size)]
+    asked = [pool.submit(tasks.examine_ends, cell, part) for part in parts]
+    found = [reference for part in asked for reference in part.result().references]
+    return FitDetails(references=found, resolution=max(one.resolution for one in found))
 
 
 def _request(cells: list[Cell], store: Store) -> Request:

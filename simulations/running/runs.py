@@ -20,6 +20,7 @@ from simulations.algorithms.registry import OWN
 from simulations.running.classifying import classify
 from simulations.running.examination import examine
 from simulations.running.fit_details import add_details
+from simulations.running.planter import WITHOUT_REFERENCE, Planter
 from simulations.storage.examined import FitDetails
 from simulations.storage.records import (
     RUN,
@@ -53,6 +54,7 @@ class _Runner:
             self.function = partial(self.function, cell.candidate.load())
         # Last: if one file holds both, multiprocessing finds the model's functions by name.
         self.model = self._build_model()
+        self.planter = None if cell.planted is None else Planter(cell, self.model)
         self.start = (
             cell.start if cell.algorithm.restarts else self.settings.pop("start", cell.start)
         )
@@ -98,7 +100,7 @@ class _Runner:
                 history = self.thinner.keep(history, history["value"], run < TRACED_RUNS)
             if error:
                 errors[run] = error
-            elif math.isfinite(value):
+            elif math.isfinite(value) and not self.planter:
                 is_cut_short = result.stop in ("budget", "iterations")
                 ends.append(RunEnd(run, value, result.w, result.stop == "degenerate", is_cut_short))
             stop = "error" if error else result.stop
@@ -115,19 +117,26 @@ class _Runner:
     def _run(self, run: int, budget: int, target: float) -> Outcome:
         cell, (problem_stream, *streams) = self.cell, self.streams
         starts, own = (np.random.default_rng([problem_stream, s, run, cell.seed]) for s in streams)
-        if cell.guarded:
-            seed_globals(zlib.crc32(f"{cell.seed} {cell.stream} {run}".encode()))
-        began, problem = time.process_time(), None
+        began, problem, floor = time.process_time(), None, 0.0
         try:
+            if self.planter:
+                self.model, floor = self.planter.prepare(run)
+                if math.isnan(floor):
+                    return Outcome(WITHOUT_REFERENCE, 0.0)
+            if cell.guarded:
+                seed_globals(zlib.crc32(f"{cell.seed} {cell.stream} {run}".encode()))
             w0 = self.model.draw(starts, self.start)
             began = time.process_time()
             with np.errstate(all="ignore"):
                 problem = Problem(
-                    self.model, w0, budget, budget, target, cell.settling, timed=cell.timed
+                    self.model, w0, budget, budget, floor + target, cell.settling, timed=cell.timed
                 )
             result = solve(self.function, problem, own, **self.settings)
             seconds = time.process_time() - began
-            return Outcome(result, seconds, self._complaint(result), problem.first.value)
+            complaint = self._complaint(result)
+            if self.planter:
+                result = self.planter.relative(result, self.model, floor)
+            return Outcome(result, seconds, complaint, problem.first.value - floor)
         except BaseException as error:
             refuse_if_not_their_fault(error)
             if not cell.guarded:
@@ -166,8 +175,11 @@ def make_runs(runs: range, target: float) -> Chunk:
     return _runner.make(runs, target)
 
 
-def examine_ends(request: Request) -> FitDetails:
-    """What the model of the prepared cell makes of its problem's end points."""
+def examine_ends(request: Request | range) -> FitDetails:
+    """What the prepared cell's model makes of its problem's end points, or of planted runs."""
+    if isinstance(request, range):
+        assert _runner.planter
+        return FitDetails(references=list(map(_runner.planter.described, request)))
     given, model = _runner.cell.model, _runner.model
     with np.errstate(all="ignore"):
         details, best = examine(model, request)

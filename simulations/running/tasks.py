@@ -42,7 +42,7 @@ def run_chunk(session: str, cell: Cell, runs: range) -> Chunk:
     return Chunk.join(parts)
 
 
-def examine_ends(session: str, cell: Cell, request: Request) -> FitDetails:
+def examine_ends(session: str, cell: Cell, request: Request | range) -> FitDetails:
     """What the model of a cell makes of its problem's end points."""
     is_theirs = isinstance(cell.model, UserCode)
     timeout = cell.timeout if is_theirs else math.inf

@@ -35,11 +35,21 @@ class BestFit(BaseModel):
     on_bounds: list[str] = []
 
 
+class Reference(BaseModel):
+    """Where the descent from the truth ended, on one planted data set."""
+
+    kind: str  # of an end point; or "error"
+    resolution: float = 0.0
+    # For each entry of an optimum: the estimate minus the truth, and its standard error.
+    errors: dict[str, tuple[float, float | None]] = {}
+
+
 class FitDetails(BaseModel):
     """What only the model and its data can add to the runs, so that a report needs neither."""
 
     ends: list[End] | None = None  # None in a study of format 1 or 2, which examined nothing
     best: BestFit | None = None
+    references: list[Reference] = []  # of a planted problem, one for each run
     resolution: float = 0.0  # the tolerance, or more if the model's arithmetic is too coarse
     accelerated_passes: float | None = None  # that `anderson` needs where it reaches the fit
     left_by_fit: float | None = None  # the most that the model's own loop left to gain

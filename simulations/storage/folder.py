@@ -17,7 +17,7 @@ from simulations.storage.store import FILE_NAME, FORMAT_VERSION, Store, Unreadab
 
 TABLES = ("runs.csv", "summary.csv", "comparisons.csv", "optima.csv")
 PAGE = "report.html"
-FITS = "fits.json"
+FITS, ESTIMATES = "fits.json", "estimates.csv"
 
 
 def quiet(*_: object) -> None:

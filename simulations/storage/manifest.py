@@ -1,9 +1,15 @@
 """The description of a study that is stored with its runs."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+Settings: TypeAlias = dict[str, bool | int | float | str]
+
+
+def spelt(settings: Settings) -> str:
+    return ", ".join(f"{key}={value}" for key, value in settings.items())
 
 
 class ProblemFacts(BaseModel):
@@ -14,7 +20,7 @@ class ProblemFacts(BaseModel):
     name: str
     description: str
     dimension: int
-    kind: Literal["certified", "stated", "best found"]
+    kind: Literal["certified", "stated", "best found", "planted"]
     # K*, and the lowest K of any run. A best-found K* is known only once the runs are.
     optimum: float = float("nan")
     best: float = float("nan")
@@ -37,6 +43,9 @@ class ProblemFacts(BaseModel):
     is_users_code: bool = False
     guesses: tuple[str, ...] = ()  # what had to be guessed about a user's model
     patterns: int | None = None  # that a row of a mixture of categories can have, up to 1e9
+    # For a planted problem, whose runs are stored as K - K*: its entry's name, and its settings.
+    planted_in: str = ""
+    settings: Settings = {}
     # Known once the runs are: the distinct starts of all algorithms, and those that succeeded.
     starts: int = 0
     reached_by: int = 0
@@ -48,7 +57,7 @@ class ProblemFacts(BaseModel):
     @property
     def is_given(self) -> bool:
         """Whether K* was known before the runs."""
-        return self.kind == "stated" or self.is_catalogued
+        return self.kind in ("stated", "planted") or self.is_catalogued
 
     @property
     def is_overparametrised(self) -> bool:
@@ -65,7 +74,7 @@ class AlgorithmFacts(BaseModel):
 
     label: str
     name: str
-    settings: dict[str, bool | int | float | str]
+    settings: Settings
     form: str = ""  # of a user's function: "own", or the paper's "hrem", "solis_wets" or "em_step"
 
     @property

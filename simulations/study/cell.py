@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simulations.algorithms.registry import Algorithm
+from simulations.storage.manifest import Settings
 from simulations.study.user_code import UserCode
 
 
@@ -35,6 +36,7 @@ class Cell:
     guarded: bool
     timeout: float
     aim: float = math.nan  # where runs may stop although K* is not known
+    planted: Settings | None = None  # with which each run's data are drawn
 
     @property
     def user_code(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from verification.isolation.child import Children, Died
 from verification.isolation.loading import is_path, split_reference
 from verification.isolation.shipping import pack, stable_digest, users_modules, with_lazy_imports
 from verification.isolation.source import Source
+
+T = TypeVar("T")
 
 # What a pass of a user's model costs, counted and never timed, so that default sizes repeat.
 CALL_SECONDS, REMOTE_SECONDS = 7.3e-5, 3.6e-4  # in Python, and on top of that in another program
@@ -66,10 +68,8 @@ def locate(given: Any, folder: Path) -> Source:
     return Source(str(folder / given))
 
 
-def inspect(
-    look: Callable[..., Inspection], source: Source, timeout: float, *arguments: Any
-) -> Inspection:
-    """Call `look_at_model` or `look_at_function` in a child process."""
+def inspect(look: Callable[..., T], source: Source, timeout: float, *arguments: Any) -> T:
+    """Call a function such as `look_at_model` in a child process."""
     code, children = UserCode(source.absolute(), digest=stable_digest(source.packed)), Children()
     try:
         with children.borrowed() as child:
@@ -90,7 +90,7 @@ def look_at_model(code: UserCode, portable: bool) -> Inspection:
         source = replace(source, data=data)
     w = model.draw(np.random.default_rng(0))
     code = replace(code, source=source, probe=(w, objective_at(model, w)))
-    return Inspection(_pinned(code, portable, _behaviour(model)), _traits(found, model, source))
+    return Inspection(_pinned(code, portable, _behaviour(model)), traits_of(found, model, source))
 
 
 def look_at_function(code: UserCode, portable: bool, settings: Collection[str]) -> Inspection:
@@ -125,7 +125,7 @@ def _behaviour(model: PackedModel) -> str:
     return " ".join(f"{value:.12g}" for value in values)
 
 
-def _traits(found: Any, model: PackedModel, source: Source) -> Traits:
+def traits_of(found: Any, model: PackedModel, source: Source) -> Traits:
     if is_built_in(found) and not model.space.is_box:
         return built_in_traits(found)
     size, seconds = model.space.size, 0.0

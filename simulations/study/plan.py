@@ -170,4 +170,5 @@ def _cell(
         timed=optimum is None or tolerances[-1] < study.tolerance,
         guarded=candidate is not None or "compiled" not in offers,
         timeout=study.timeout,
+        planted=facts.settings if facts.planted_in else None,
     )

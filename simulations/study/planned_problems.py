@@ -13,8 +13,9 @@ from hrem_core.errors import InputError, unknown_name
 from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
 from simulations.certified import BOUND, CertifiedProblem
 from simulations.problems.catalogue import CATALOGUE
-from simulations.storage.manifest import ProblemFacts
+from simulations.storage.manifest import ProblemFacts, Settings, spelt
 from simulations.storage.provenance import digest_of, file_digest
+from simulations.study import planting
 from simulations.study.inspection import Traits, built_in_traits, inspect, locate, look_at_model
 from simulations.study.schema import ProblemEntry, Study
 from verification.isolation.source import Source
@@ -54,7 +55,9 @@ def plan_problems(study: Study, portable: bool) -> list[PlannedProblem]:
 
 
 def _own(entry: ProblemEntry, timeout: float, portable: bool) -> Iterator[PlannedProblem]:
-    if entry.data is None:
+    if entry.planted is not None:
+        yield from _planted(entry, timeout, portable)
+    elif entry.data is None:
         yield _users_model(entry, timeout, portable)
     elif entry.model is None:
         yield _perceptron_table(entry)
@@ -180,6 +183,41 @@ def _users_model(entry: ProblemEntry, timeout: float, portable: bool) -> Planned
     )
     code, source = seen.code, replace(seen.code.source, reference=source.reference)
     return PlannedProblem(facts, code, seen.traits, code.digest, seen.files(entry.folder), source)
+
+
+def _planted(entry: ProblemEntry, timeout: float, portable: bool) -> Iterator[PlannedProblem]:
+    """One problem for each combination of the settings."""
+    crossed, family = planting.crossed(entry), None
+    if entry.components:
+        family = entry.name
+        made = [_planted_built_in(entry, settings) for settings in crossed]
+    else:
+        base = _users_model(entry, timeout, portable)
+        traits = planting.traits_of(base.model, crossed, timeout)
+        made = [replace(base, traits=own) for own in traits]
+    for settings, problem in zip(crossed, made, strict=True):
+        facts = {
+            "name": f"{entry.name}({spelt(settings)})" if settings else entry.name,
+            "dimension": problem.traits.dimension,
+            "guesses": problem.facts.guesses if problem is made[0] else (),  # told once
+            "kind": "planted",
+            "optimum": 0.0,
+            "family": family,
+            "planted_in": entry.name,
+            "settings": settings,
+        }
+        digest = digest_of(problem.digest, "planted", sorted(settings.items()))
+        yield replace(problem, facts=problem.facts.model_copy(update=facts), digest=digest)
+
+
+def _planted_built_in(entry: ProblemEntry, settings: Settings) -> PlannedProblem:
+    from simulations.problems.planted import template
+
+    model = template(str(entry.model), entry.covariance or "full", settings)
+    description = f"{entry.model}, with the covariance {entry.covariance}"
+    description = description if entry.covariance else str(entry.model)
+    facts = ProblemFacts(name="", description=description, dimension=0, kind="planted")
+    return PlannedProblem(facts, model, built_in_traits(model), description)
 
 
 def _optimum(entry: ProblemEntry) -> dict[str, Any]:

@@ -67,6 +67,7 @@ NotNegative: TypeAlias = Annotated[float, Field(ge=0)]
 Start: TypeAlias = Literal["box", "small", "kmeans", "kmeans++", "random", "mix"]
 Count: TypeAlias = Annotated[Whole, Field(ge=1)]
 Several: TypeAlias = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+Setting: TypeAlias = Annotated[bool | int | float | str, BeforeValidator(_plain)]
 Model: TypeAlias = Annotated[Any, BeforeValidator(_plain), PlainSerializer(_model_name)]
 
 
@@ -115,6 +116,7 @@ class ProblemEntry(_Entry):
     weight: Text | None = None
     sequence: Text | None = None
     optimum: float | None = None
+    planted: dict[Text, Several[Setting]] | None = None
 
     @classmethod
     def _in_full(cls, given: Any) -> Any:
@@ -134,7 +136,14 @@ class ProblemEntry(_Entry):
             if not isinstance(self.model, str) or ":" in self.model or "." in self.model:
                 raise ValueError("give either 'data' or a 'model' of your own, not both")
             raise unknown_name("model", self.model, BUILT_IN_MODELS)
-        if is_built_in:
+        if self.planted is not None:
+            kind, needed = "'planted'", ["model", "components"] if is_built_in else []
+            allowed = ["planted", "command" if self.model is None else "model"]
+            if is_built_in:
+                allowed += {"covariance"}.intersection(BUILT_IN_MODELS[str(self.model)].options)
+            elif self.model is None and self.command is None:
+                raise ValueError("only a model can be planted: one of yours, or a built-in one")
+        elif is_built_in:
             kind, needed = f"model {self.model!r}", ["data", "components"]
             allowed = ["model", "inputs", "weight", *BUILT_IN_MODELS[str(self.model)].options]
             if len(self.components or ()) < 2:
@@ -278,6 +287,12 @@ class Study(_Section):
 
 def _toml_keys(keys: dict[str, Any]) -> str:
     keys = {k: v for k, v in keys.items() if k != "keywords"} | keys.get("keywords", {})
+    return "".join(f"{key} = {_toml_value(value)}\n" for key, value in keys.items())
+
+
+def _toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_toml_value(key)} = {_toml_value(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     # JSON's numbers, strings and lists are TOML's too, but for the character DEL.
-    text = "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in keys.items())
-    return text.replace("\x7f", "\\u007f")
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -41,7 +41,8 @@ def take_inventory(loaded: Any, source: Source) -> tuple[Inventory, dict[str, Ca
     own = (*VECTOR, "start", "gradient", "degenerate") if is_vector else _MODEL_NAMES
     defined = [name for name in own if has_model and getattr(loaded, name, None) is not None]
     found = [name for name in (*defined, *functions) if name in getattr(loaded, "offered", [name])]
-    absent = [name for name in wanted if name not in (*found, *_UNUSUAL)]
+    spared = "dataset" if "plant" in found else "plant"  # either gives the data
+    absent = [name for name in wanted if name not in (*found, *_UNUSUAL, spared)]
     needs = [*functions, "step"] if has_model else [*functions]
     return Inventory(source.reference, found, absent, needs), functions
 

@@ -111,12 +111,12 @@ class Remote:
                 masks = {name: wire.read_mask(name, mask) for name, mask in self._masks.items()}
                 self.fixed = {n: mask for n, mask in masks.items() if mask is not False}
 
-    def _call_model(self, name: str, *arguments: Any) -> Any:
+    def _call_model(self, name: str, /, *arguments: Any, **settings: Any) -> Any:
         names = FUNCTIONS[name].replace(",", "").split()
         if name == "step" and len(arguments) > len(names):  # a stochastic one
             names.append("rng")
         given = dict(zip(names, arguments, strict=True))
-        request: dict[str, Any] = {}
+        request: dict[str, Any] = {"settings": settings} if name == "plant" else {}
         if "rng" in given:
             request["seed"] = int(given["rng"].integers(2**31))
         if "params" in given:
@@ -147,6 +147,8 @@ class Remote:
     def _read_result(self, name: str, result: Any) -> Any:
         if name == "start" and isinstance(result, dict):
             self._note_start(result)
+        if name == "plant" and isinstance(result, list) and result:
+            return self._read_result("start", result[0]), *result[1:]
         if name == "fit" and isinstance(result, dict | list) and len(result) == 2:
             parts = list(result.values()) if isinstance(result, dict) else result
             params, value = sorted(parts, key=lambda part: not isinstance(part, dict))

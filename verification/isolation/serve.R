@@ -202,7 +202,7 @@ local(envir = new.env(parent = baseenv()), {
     quit()
   }
   functions <- c("step", "objective", "penalty", "feasible", "degenerate", "start", "dataset",
-                 "simulate", "fit", "posterior", "m_step")
+                 "simulate", "fit", "posterior", "m_step", "plant")
   written <- unlist(names_in, use.names = FALSE)
   is_offered <- function(name) {
     if (name %in% functions) return(is.function(own(name)))
@@ -226,6 +226,12 @@ local(envir = new.env(parent = baseenv()), {
     parts <- vapply(unclass(params), encode, "", typed = TRUE)
     by_keys(text(c(keys_of(params), FORM)), c(parts, freeze(form_of(params))))
   }
+  encode_planted <- function(made) {
+    if (!is_list(made) || length(made) != 2) stop("plant must return list(params, data)")
+    if (setequal(names(made), c("params", "data"))) made <- made[c("params", "data")]
+    paste0("[", encode_start(made[[1]]), ",", encode_data(made[[2]]), "]")
+  }
+  as_typed <- function(x) if (is.integer(x)) as.double(x) else x  # as 100 is at R's prompt
   answer <- function(request) {
     name <- request[["call"]]
     if (!is.null(request[["form"]])) params_form <<- thaw(request[["form"]])
@@ -248,6 +254,7 @@ local(envir = new.env(parent = baseenv()), {
       start = encode_start(f(data)),
       simulate = encode_simulated(f(params, data)),
       dataset = encode_data(f()),
+      plant = encode_planted(do.call(f, lapply(request[["settings"]], as_typed))),
       files = paste0("[", commas(text(setdiff(names(names_in), model_file))), "]"),
       encode_setting(name)
     )
