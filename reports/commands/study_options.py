@@ -206,7 +206,7 @@ def _planted(problems: list[Any], words: list[str]) -> list[Any]:
         if not name or not all(values.split(",")):
             raise InputError(f"--planted takes NAME=VALUE[,VALUE...], as rows=10,100, not {word!r}")
         settings.setdefault(name, []).extend(map(_value, values.split(",")))
-    planted = []
+    planted: list[Any] = []
     for entry in Study(problem=problems).problem or ():
         keys = dict(entry) | {"planted": (entry.planted or {}) | settings}
         planted += Study(entry.folder, problem=[keys]).problem or ()

@@ -32,7 +32,8 @@ def success(results: Results, looks: Looks) -> Iterator[Picture]:
 
 def _panels(results: Results) -> dict[tuple[str, str, str], dict[str, str]]:
     """For each model, title and setting across: each problem's value of that setting."""
-    panels, models = defaultdict(dict), defaultdict(list)  # type: ignore[var-annotated]
+    panels: dict[tuple[str, str, str], dict[str, str]] = defaultdict(dict)
+    models = defaultdict(list)
     for facts in results.planted:
         models[facts.planted_in].append(facts)
     for model, own in models.items():

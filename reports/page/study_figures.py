@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from reports import planted
 from reports.page import canvas
 from reports.page.canvas import Look, Picture, log_axis, panel, picture, share_axis, stroke
 from reports.wording import brief, whole_percent
@@ -34,7 +35,8 @@ def overview(results: Results, looks: Looks) -> Iterator[Picture]:
         .to_numpy()
         for column in ("rate", "ert_passes")
     )
-    names = canvas.distinct_labels(list(results.problems))
+    short = {} if results.has_catalogue else planted.labels(results)
+    names = canvas.distinct_labels([short.get(name, name) for name in results.problems])
     labels = [
         re.sub(r"(?<=\w{5})-(?=\w{5})|(?=\()", lambda m: m[0] + "\n", look.label)
         for look in looks.values()

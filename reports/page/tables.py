@@ -29,7 +29,7 @@ _COLUMNS = {
         "Starts for 99%",
         "Somewhere new",
     ),
-    "references": ("Problem", "A run went below", "Collapsed", "No optimum"),
+    "references": ("Problem", "A run went below", "Collapsed", "Ended otherwise"),
     "estimates": ("Parameter", "Bias", "RMSE", "Coverage"),
     "optima": ("Objective", "Runs of em", "Share"),
     "rates": ("Algorithm", "Success", "Passes a success", "CPU ms a success"),

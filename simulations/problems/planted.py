@@ -1,6 +1,7 @@
 """True parameters for the built-in mixtures and chains, and data drawn from them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
@@ -13,14 +14,12 @@ from hrem_core.models.latent.emissions import MOST_COMPONENTS, MOST_NUMBERS, Gau
 from hrem_core.models.latent.models import HiddenMarkovModel, LatentModel
 from hrem_core.support.arguments import number, whole_number
 
-Settings = dict[str, bool | int | float | str]
-
-DEFAULTS: Settings = {"features": 2, "rows": 100, "separation": 4}
+DEFAULTS: dict[str, Any] = {"features": 2, "rows": 100, "separation": 4}
 ITEMS = 24  # the default for answers of yes or no, two of which tell no classes apart
 STAYING = 0.8  # a chain keeps its state with this chance, and otherwise draws any
 
 
-def template(name: str, covariance: str, settings: Settings) -> LatentModel:
+def template(name: str, covariance: str, settings: dict[str, Any]) -> LatentModel:
     """The model on placeholders of the size of its data. Bad settings are refused here."""
     emission, is_chain, _ = BUILT_IN_MODELS[name]
     for key in settings.keys() - {"components", *DEFAULTS}:
@@ -30,12 +29,14 @@ def template(name: str, covariance: str, settings: Settings) -> LatentModel:
     d, rows = (whole_number(key, given[key], 1, MOST_NUMBERS) for key in ("features", "rows"))
     if not 0 < (separation := number("separation", given["separation"])) <= 1000:
         raise InputError(f"separation must be above 0 and at most 1,000, not {separation:g}")
+    if rows <= (fewest := d if emission == "gaussian" else 1):
+        raise InputError(f"rows is for each component, and must be above {fewest}, not {rows}")
     if k * rows * (d + k) > MOST_NUMBERS:
         raise InputError(f"{rows:,} rows for each of {k} components are too many; plant fewer")
     x = np.random.default_rng(0).integers(
         2 if emission == "categorical" else 10**6, size=(k * rows, d)
     )
-    x[:2] = [[0], [1]][: len(x)]  # so that every item has both answers
+    x[:2] = [[0], [1]]  # so that every item has both answers
     if emission == "categorical" and separation >= (most := math.pi * math.sqrt(d / 2)):
         raise InputError(f"with features={d}, separation must be below {most:.3g}; add features")
     if is_chain:
@@ -44,7 +45,7 @@ def template(name: str, covariance: str, settings: Settings) -> LatentModel:
 
 
 def plant_built_in(
-    model: LatentModel, settings: Settings, rng: np.random.Generator
+    model: LatentModel, settings: dict[str, Any], rng: np.random.Generator
 ) -> tuple[PackedModel, Array]:
     """The model on fresh data, and the truth. `separation` is in standard deviations."""
     emission, k, d = model.emission, model.k, model.emission.d

@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ MOST_COMBINATIONS = 1000
 
 def crossed(entry: ProblemEntry) -> list[Settings]:
     """Each combination of the entry's lists."""
-    sweeps = dict(entry.planted or {})
+    sweeps: dict[str, list[Any]] = dict(entry.planted or {})
     if entry.components:
         if "components" in sweeps:
             raise InputError("a built-in model's components go in --components, not in --planted")

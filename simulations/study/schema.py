@@ -51,6 +51,13 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def _setting(value: Any) -> Any:
+    value = _plain(value)
+    if not (isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value))):
+        raise ValueError(f"a planted setting is a finite number or a text, not {value!r:.60}")
+    return value
+
+
 def _listed(value: Any) -> Any:
     value = _plain(value)
     return value if isinstance(value, list) else [value]
@@ -67,7 +74,7 @@ NotNegative: TypeAlias = Annotated[float, Field(ge=0)]
 Start: TypeAlias = Literal["box", "small", "kmeans", "kmeans++", "random", "mix"]
 Count: TypeAlias = Annotated[Whole, Field(ge=1)]
 Several: TypeAlias = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
-Setting: TypeAlias = Annotated[bool | int | float | str, BeforeValidator(_plain)]
+Setting: TypeAlias = Annotated[bool | int | float | str, BeforeValidator(_setting)]
 Model: TypeAlias = Annotated[Any, BeforeValidator(_plain), PlainSerializer(_model_name)]
 
 
@@ -132,12 +139,16 @@ class ProblemEntry(_Entry):
     def _keys_fit_together(self) -> Self:
         given = [key for key, value in self if value is not None and key != "name"]
         is_built_in = isinstance(self.model, str) and self.model in BUILT_IN_MODELS
-        if self.data is not None and self.model is not None and not is_built_in:
+        if self.components and isinstance(self.model, str) and self.planted is not None:
+            if not is_built_in and not is_model_reference(self.model):
+                raise unknown_name("model", self.model, BUILT_IN_MODELS)
+        elif self.data is not None and self.model is not None and not is_built_in:
             if not isinstance(self.model, str) or ":" in self.model or "." in self.model:
                 raise ValueError("give either 'data' or a 'model' of your own, not both")
             raise unknown_name("model", self.model, BUILT_IN_MODELS)
         if self.planted is not None:
-            kind, needed = "'planted'", ["model", "components"] if is_built_in else []
+            kind = "'planted'" if is_built_in else "a 'model' of your own that is 'planted'"
+            needed = ["model", "components"] if is_built_in else []
             allowed = ["planted", "command" if self.model is None else "model"]
             if is_built_in:
                 allowed += {"covariance"}.intersection(BUILT_IN_MODELS[str(self.model)].options)

@@ -115,3 +115,20 @@ def test_a_scheduler_that_is_not_there_is_one_message(small_study, tmp_path, mon
     with pytest.raises(InputError, match="missing port"):
         run_study(small_study, tmp_path, scheduler="127.0.0.1")
     assert not (tmp_path / "study.sqlite").exists()
+
+
+@pytest.mark.slow
+def test_a_planted_study_gives_the_same_rows_on_a_cluster(cluster, here, my_em, untimed):
+    (here / "mine.py").write_text(
+        f"{my_em}\n\ndef plant(rng, gap=5):\n"
+        "    truth = {'weights': np.ones(3) / 3, 'means': [0, gap, 20], 'variances': [1] * 3}\n"
+        "    return truth, {'x': rng.normal(rng.choice(truth['means'], 60))}\n"
+    )
+    problems = [
+        {"name": "mine", "model": "mine.py", "planted": {"gap": 6}},
+        {"name": "ours", "model": "poisson-mixture", "components": 3, "planted": {}},
+    ]
+    study = Study(problem=problems, algorithm=["em", "anderson"], runs=4, budget=200)
+    local, remote = run_study(study, "local", jobs=1), run_study(study, scheduler=cluster[0])
+    assert untimed(remote.runs) == untimed(local.runs) and remote.runs["success"].any()
+    assert remote.estimates.equals(local.estimates)
