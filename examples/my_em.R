@@ -32,3 +32,8 @@ simulate <- function(p, data) {
   k <- sample(3, length(data$x), replace = TRUE, prob = p$weights)
   list(x = rnorm(length(k), p$means[k], p$sds[k]))
 }
+
+plant <- function(rows = 200, gap = 4) {  # only for --planted
+  truth <- list(weights = rep(1 / 3, 3), means = gap * 0:2, sds = rep(1, 3))
+  list(truth, list(x = rnorm(rows, sample(truth$means, rows, replace = TRUE))))
+}

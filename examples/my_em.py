@@ -34,3 +34,8 @@ def m_step(shares, data):
     means = x @ shares / counts
     variances = (shares * (x[:, None] - means) ** 2).sum(axis=0) / counts
     return {"weights": counts / len(x), "means": means, "variances": variances}
+
+
+def plant(rng, rows=200, gap=4.0):  # only for --planted
+    truth = {"weights": np.ones(3) / 3, "means": gap * np.arange(3), "variances": np.ones(3)}
+    return truth, {"x": rng.normal(rng.choice(truth["means"], rows))}
