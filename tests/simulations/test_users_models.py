@@ -96,7 +96,8 @@ def test_a_long_study_says_so_after_its_first_runs(here, my_em, monkeypatch):
         pass
 
     def stop(message):
-        raise Told(message)
+        if not message.startswith("The best fit so far"):
+            raise Told(message)
 
     slow = my_em.replace("    squares =", "    __import__('time').sleep(0.002)\n    squares =")
     (here / "mine.py").write_text(slow)

@@ -18,7 +18,9 @@ def explain(result: Verdict, source: Source | None = None) -> str:
     lines = _lines(result.case)
     lines[_MAX_LINES:] = ["..."] * (len(lines) > _MAX_LINES)
     rows += [("" if n else "input", line) for n, line in enumerate(lines)]
-    if result.counterexample:
+    if result.counterexample and source and source.packed:  # an object has no name to type
+        rows.append(("replay", f"verification.replay({result.counterexample!r}, model)"))
+    elif result.counterexample:
         words = ["hrem", "replay", result.counterexample]
         if source:
             words += ["--exec"] * source.is_command + [source.reference]

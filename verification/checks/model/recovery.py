@@ -14,7 +14,6 @@ from contextlib import suppress
 from random import Random
 
 import numpy as np
-from scipy.stats import kurtosis
 
 from hrem_core.contract import Array
 from hrem_core.model.caller import Caller
@@ -72,7 +71,8 @@ class Draws:
     @property
     def scale_error(self) -> float:
         """The standard error of its logarithm, from the draws' own tails."""
-        variance = kurtosis(self.slopes) + 2 + np.var(self.bends) / np.mean(self.bends) ** 2
+        squares = (np.array(self.slopes) - np.mean(self.slopes)) ** 2
+        variance = sum(np.var(terms) / np.mean(terms) ** 2 for terms in (squares, self.bends))
         return math.sqrt(variance / len(self.slopes))
 
 

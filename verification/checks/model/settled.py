@@ -81,6 +81,8 @@ def _descend(trajectory: Trajectory, before: Iterate) -> Iterate:
 
 def _lower_points(look: Look, is_small: bool, least: float) -> Iterator[Iterate]:
     """By the steepest entry alone, which others' progress cannot hide; and by all together."""
+    if not look.unit.size:
+        return
     steepest = look.alone * (np.arange(len(look.alone)) == look.gains.argmax())
     for move in (steepest, look.newton() if is_small else look.alone):
         if (low := look.lowest_along(move)).value < look.point.value - least:

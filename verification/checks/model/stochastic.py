@@ -8,7 +8,6 @@ the side, and the others are counted; so the count is binomial, whatever the noi
 from functools import partial
 
 import numpy as np
-from scipy.stats import binom
 
 from hrem_core.contract import Array
 from hrem_core.model.faults import Excused, Fault
@@ -22,7 +21,6 @@ BURN_IN, STEPS = 40, 3
 CHOOSING, COUNTED = 20, 150  # walks
 SOUND_SHARE = 0.7  # of the walks may go to one side, since few draws bring a small bias
 FALSE_ALARM = 1e-9  # for each case
-MOST_ON_ONE_SIDE = int(binom.isf(FALSE_ALARM, COUNTED, SOUND_SHARE))
 
 
 def judge_stochastic(trajectory: Trajectory) -> Seen:
@@ -42,16 +40,19 @@ def judge_stochastic(trajectory: Trajectory) -> Seen:
     if excess > max(least, typical / 2):
         entries = look.chart.entries
         bias = (mean - best.w)[entries] / look.unit * np.sqrt(np.maximum(look.bend, 0))
+        from scipy.stats import binom  # slow to import, and seldom needed
+
+        most = int(binom.isf(FALSE_ALARM, COUNTED, SOUND_SHARE))
         side = bias * np.sqrt(np.maximum(look.bend, 0)) / look.unit
         count = sum((walk() - best.w)[entries] @ side > 0 for _ in range(COUNTED))
-        if count > MOST_ON_ONE_SIDE:
+        if count > most:
             order = np.argsort(-np.abs(bias))
             off = entries[order[np.abs(bias[order]) > np.abs(bias).max() / 3]].tolist()
             raise Violation(
                 f"the step is biased: from the optimum, {count} of {COUNTED} walks "
                 f"of {STEPS} steps end on the same side of it, above all in "
                 f"{listed(model.space, off)}. Their mean is {excess:.3g} above the optimum",
-                f"at most {MOST_ON_ONE_SIDE} on one side",
+                f"at most {most} on one side",
                 count,
             )
     chance = f"a false alarm has a chance below {FALSE_ALARM:g} a case"

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from hrem_core.model.caller import Caller
 from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.iterate import Iterate
 from hrem_core.model.look import Look
@@ -74,10 +75,8 @@ def _is_always_kept(subject: Subject, part: Part) -> bool:
 def _require_dependence(trajectory: Trajectory, first: Iterate, last: Iterate) -> None:
     model, chart = trajectory.model, trajectory.chart(first.w)
     moved = chart.at(0.1 * chart.reach * np.cos(np.arange(len(chart.reach))))
-    # A constant that is computed has the rounding of its terms, which may be far larger than it.
-    rounding = 1e4 * model.precision * max(abs(first.value), model.precision**0.25)
     values = [first.value, last.value, chart.value(moved)]
-    if len(chart.entries) and np.ptp(values) <= rounding and _is_always_flat(trajectory.subject):
+    if len(chart.entries) and _is_flat(model, values) and _is_always_flat(trajectory.subject):
         raise Violation(
             f"the objective ignores the parameters: it is {first.value:.6g} wherever they are. A "
             "common cause is taking the logarithm of posteriors, which already sum to 1",
@@ -87,11 +86,13 @@ def _require_dependence(trajectory: Trajectory, first: Iterate, last: Iterate) -
 
 
 def _is_always_flat(subject: Subject) -> bool:
-    for model in (subject.caller(*pair) for pair in subject.samples):
-        values = [model.objective(w) for w in model.walk(model.example)]
-        if np.ptp(values) > 1e4 * model.precision * max(abs(values[0]), model.precision**0.25):
-            return False
-    return True
+    models = (subject.caller(*pair) for pair in subject.samples)
+    return all(_is_flat(m, [m.objective(w) for w in m.walk(m.example)]) for m in models)
+
+
+def _is_flat(model: Caller, values: list[float]) -> bool:
+    """A constant 0 that is computed has the rounding of its terms, which are far larger than it."""
+    return not np.ptp(values) > 1e4 * model.precision * abs(values[0]) + 1e-13
 
 
 CHECK = check(judge, examples=80, share=0.04, enough=0.25)
