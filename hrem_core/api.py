@@ -90,6 +90,7 @@ def run_em_restarts(
     w0: Any = None,
     *,
     start: str | None = None,
+    accelerate: str | None = None,
     epsilon: float = EPSILON,
     epsilon_prime: float | None = None,
     **controls: Unpack[Controls],
@@ -103,6 +104,8 @@ def run_em_restarts(
     start : str, optional
         The kind of fresh start: "box" or "small" for a vector; "kmeans", "kmeans++", "random" or
         "mix" for a built-in mixture or chain.
+    accelerate : "anderson" or "squarem", optional
+        The accelerator of each descent.
     epsilon, epsilon_prime : float
         As for `run_hrem`.
 
@@ -111,7 +114,7 @@ def run_em_restarts(
     Result
     """
     settings = {"start": start, "epsilon": epsilon, "epsilon_prime": epsilon_prime}
-    return run(em_restarts, model, w0, settings, **controls)
+    return run(em_restarts, model, w0, settings | {"accelerate": accelerate}, **controls)
 
 
 def run_hrem_plus(
@@ -150,6 +153,8 @@ def run_anderson(model: Any, w0: Any = None, **controls: Unpack[Controls]) -> Re
     return run(anderson, model, w0, **controls)
 
 
-def run_short_runs(model: Any, w0: Any = None, **controls: Unpack[Controls]) -> Result:
-    """Run em briefly from many starts, and finish the best. Arguments as for `run_em`."""
-    return run(short_runs, model, w0, **controls)
+def run_short_runs(
+    model: Any, w0: Any = None, *, accelerate: str | None = None, **controls: Unpack[Controls]
+) -> Result:
+    """Run em briefly from many starts, and finish the best. Arguments as for `run_em_restarts`."""
+    return run(short_runs, model, w0, {"accelerate": accelerate}, **controls)

@@ -15,7 +15,12 @@ class Accelerated:
     """One descent. Each point that is evaluated costs a pass, which also gives its em step."""
 
     def __init__(self, problem: Problem, point: Point) -> None:
-        self.point, self.units = point, problem.model.units(point.w)
+        self.point = point
+        self.start_over(problem)
+
+    def start_over(self, problem: Problem) -> None:
+        """Forget the steps so far, since the point has been moved."""
+        self.units = problem.model.units(self.point.w)
         self.slack = 0.0  # how far uphill a leap may go
         self._fallback: Array | None = None  # em's step from the point, after a leap that failed
         self._must_step = False
@@ -27,8 +32,11 @@ class Accelerated:
     def learn(self, is_taken: bool) -> None:
         """Hear how the last leap went."""
 
-    def advance(self, problem: Problem) -> float:
-        """Spend one pass. Returns the fall of a plain em step, and infinity for a leap."""
+    def advance(self, problem: Problem, enough: float = 0.0) -> float:
+        """Spend one pass. Returns the fall of a plain em step, and infinity for a leap.
+
+        A leap that does not gain `enough` is followed by a plain step.
+        """
         point, model, problem.phase = self.point, problem.model, Phase.EM
         if self._fallback is not None:
             problem.trial[:], self._fallback = self._fallback, None
@@ -50,7 +58,7 @@ class Accelerated:
             # Only a plain step can show that the descent has settled, or that it has stalled.
             is_ahead = value < problem.best.value - problem.settling
             is_pending = problem.probation.applies and is_ahead
-            least = problem.settling if is_pending else least_fall(value)
+            least = problem.settling if is_pending else max(enough, least_fall(value))
             self._must_step = abs(point.value - value) <= least
             point.move_to(leap, value)
             problem.strayed = True

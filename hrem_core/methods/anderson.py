@@ -1,4 +1,4 @@
-"""em with damped, restarted Anderson acceleration (DAAREM; Henderson and Varadhan, 2019)."""
+"""em with damped, restarted Anderson acceleration."""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,7 +7,6 @@ from scipy.linalg.lapack import dposv
 from hrem_core.contract import Array
 from hrem_core.methods.accelerated import Accelerated, descend
 from hrem_core.model.space import Params
-from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 MEMORY = 5  # differences of steps that a leap is fitted to
@@ -18,8 +17,8 @@ FIRST_REACH = 2.0  # of a leap away from a saddle, in em steps
 class Anderson(Accelerated):
     """Leaps to the mixture of the last em steps whose mixed residuals are smallest."""
 
-    def __init__(self, problem: Problem, point: Point) -> None:
-        super().__init__(problem, point)
+    def start_over(self, problem: Problem) -> None:
+        super().start_over(problem)
         self.steps: list[Array] = []
         self.residuals: list[Array] = []
         self.damping, self.reach = FIRST_DAMPING, FIRST_REACH

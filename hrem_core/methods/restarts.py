@@ -1,6 +1,7 @@
 """em, begun again from a fresh start whenever it stalls."""
 
 import math
+from typing import Any
 
 from numpy.random import Generator
 
@@ -8,9 +9,9 @@ from hrem_core._jit.decorators import jitable
 from hrem_core._jit.links import Callback
 from hrem_core._jit.state import state
 from hrem_core.contract import EPSILON
+from hrem_core.methods.descents import descent_from
 from hrem_core.model.space import Params
 from hrem_core.running.driver import Loop
-from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 from hrem_core.running.result import Stop
 from hrem_core.running.settings import Thresholds, make_thresholds
@@ -18,9 +19,7 @@ from hrem_core.running.settings import Thresholds, make_thresholds
 
 @state
 class Restarts:
-    """The descent under way, which may be above the best point."""
-
-    point: Point
+    descent: Any  # the `Descent` under way, which may be above the best point
     given: Thresholds
     draw: Callback  # puts a fresh start into the point
     give_up: float  # the least fall of a descent that does not lead
@@ -28,18 +27,24 @@ class Restarts:
 
 
 @jitable
-def iterate(problem: Problem, descent: Restarts, rng: Generator) -> None:
-    """One em step, or one fresh start."""
-    if descent.stalled:
-        descent.draw.call()
-        problem.begin_at(descent.point, descent.point.w)
-        descent.stalled = not descent.point.value < math.inf
+def _least_fall(problem: Problem, restarts: Restarts) -> float:
+    is_behind = restarts.descent.point.value > problem.best.value
+    return max(restarts.given.epsilon_prime, is_behind * restarts.give_up)
+
+
+@jitable
+def iterate(problem: Problem, restarts: Restarts, rng: Generator) -> None:
+    """One step of the descent, or one fresh start."""
+    descent, point = restarts.descent, restarts.descent.point
+    if restarts.stalled:
+        restarts.draw.call()
+        problem.begin_at(point, point.w)
+        descent.start_over(problem)
+        restarts.stalled = not point.value < math.inf
     else:
-        fall = problem.em_step(descent.point)
-        is_behind = descent.point.value > problem.best.value
-        least = max(descent.given.epsilon_prime, is_behind * descent.give_up)
-        descent.stalled = problem.has_stalled(descent.point, fall, least)
-    if problem.best.value < descent.given.stop_below:
+        fall = descent.advance(problem, _least_fall(problem, restarts))
+        restarts.stalled = problem.has_stalled(point, fall, _least_fall(problem, restarts))
+    if problem.best.value < restarts.given.stop_below:
         problem.stop = Stop.EPSILON
 
 
@@ -54,6 +59,7 @@ def em_restarts(
     epsilon: float = EPSILON,
     epsilon_prime: float | None = None,
     give_up: float = 0.0,
+    accelerate: str | None = None,
 ) -> None:
     model, point = problem.model, problem.point(params)
     model.require_start(start)
@@ -63,4 +69,5 @@ def em_restarts(
         return 0.0
 
     given = make_thresholds(model, epsilon, epsilon_prime)
-    loop(problem, Restarts(point, given, Callback(draw), give_up), rng)
+    descent = descent_from(problem, point, accelerate)
+    loop(problem, Restarts(descent, given, Callback(draw), give_up), rng)

@@ -4,6 +4,7 @@ import math
 
 from numpy.random import Generator
 
+from hrem_core.methods.descents import Descent, descent_from
 from hrem_core.model.space import Params
 from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
@@ -17,21 +18,23 @@ def short_runs(
     tries: int = 5,
     steps: int = 10,
     epsilon_prime: float | None = None,
+    accelerate: str | None = None,
 ) -> None:
     """In each round, make `steps` em steps from each of `tries` starts, and finish the best."""
     problem.model.require_start(start)
     least_fall = problem.settling if epsilon_prime is None else epsilon_prime
 
-    def descend(point: Point, most: int) -> Point:
+    def descend(descent: Descent, most: int) -> Descent:
+        point = descent.point
         for _ in range(most if point.value < math.inf else 0):
             problem.require_running()
-            fall = problem.em_step(point)
+            fall = descent.advance(problem, least_fall)
             problem.end_call()
             if math.isnan(fall):
                 point.value = math.inf
             if problem.has_stalled(point, fall, least_fall):
                 break
-        return point
+        return descent
 
     def fresh() -> Point:
         problem.require_running()
@@ -39,11 +42,13 @@ def short_runs(
         problem.end_call()
         return point
 
-    tried = [descend(problem.point(params), steps)]
+    def short_run(point: Point) -> Descent:
+        return descend(descent_from(problem, point, accelerate), steps)
+
+    tried = [short_run(problem.point(params))]
     while True:
         while len(tried) < tries:
-            tried.append(descend(fresh(), steps))
-        descend(
-            min(tried, key=lambda point: (not point.value < math.inf, point.value)), problem.budget
-        )
+            tried.append(short_run(fresh()))
+        best = min(tried, key=lambda run: (not run.point.value < math.inf, run.point.value))
+        descend(best, problem.budget)
         tried = []

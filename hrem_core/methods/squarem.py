@@ -8,7 +8,6 @@ from hrem_core.contract import Array
 from hrem_core.methods.accelerated import Accelerated, descend
 from hrem_core.model.descent import leap_along
 from hrem_core.model.space import Params
-from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
 GROWTH = 4.0  # of the longest leap, after one that was cut short and succeeded
@@ -18,12 +17,12 @@ UPHILL = 0.1  # how far a leap may rise, as a share of all that the descent has 
 class Squarem(Accelerated):
     """Two em steps, then a leap along the curve through them."""
 
-    def __init__(self, problem: Problem, point: Point) -> None:
-        super().__init__(problem, point)
+    def start_over(self, problem: Problem) -> None:
+        super().start_over(problem)
         self.previous: Array | None = None  # the point whose em step is the present one
         self.longest = GROWTH
         self.has_leapt = False
-        self.first_value = self.lowest = point.value
+        self.first_value = self.lowest = self.point.value
         self.leaps = 0
 
     def propose(self, stepped: Array) -> Array | None:

@@ -85,6 +85,7 @@ def _default_algorithms(problems: list[PlannedProblem], baseline: str | None) ->
             "em",
             {"name": "em", "start": ["kmeans", "kmeans++", "random"]},
             "em-restarts",
+            {"name": "em-restarts", "accelerate": "anderson"},
             "hrem-plus",
         ]
     elif all(problem.facts.is_users_code for problem in problems):

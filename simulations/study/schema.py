@@ -191,6 +191,7 @@ class AlgorithmEntry(_Entry):
     m_step: Several[Literal["exact", "gradient"]] | None = None
     step: Several[Positive] | None = None
     start: Several[Start] | None = None
+    accelerate: Several[Literal["anderson", "squarem"]] | None = None
     tries: Several[Count] | None = None
     steps: Several[Count] | None = None
 
