@@ -1,8 +1,8 @@
 """hrem-plus against the peers on real mixtures and chains: `python -m benchmarks.race`.
 
-Nothing was tuned on these tables. A first study, with its own seed, finds each best fit. The race
-then runs every algorithm from the same starts until it is within 0.05 of that fit. It needs R with
-MASS, mclust, lattice and poLCA.
+Nothing was tuned on these tables. A first study of every algorithm, with its own seed, finds each
+best fit. The race then runs them from the same starts until they are within 0.05 of that fit. It
+needs R with MASS, mclust, lattice and poLCA.
 """
 
 import argparse
@@ -35,7 +35,10 @@ PROBLEMS = {
 }
 STARTS = ["mix", "kmeans", "kmeans++", "random"]
 # The stopping rules and sizes that were best on the tables that hrem-plus was tuned on.
-PEERS = [{"name": "em-restarts", "start": STARTS, "epsilon_prime": 1e-3}, "short-runs"]
+PEERS = [
+    {"name": "em-restarts", "accelerate": "anderson", "start": STARTS[::2], "epsilon_prime": 1e-3},
+    {"name": "short-runs", "accelerate": "squarem", "start": STARTS[:2]},
+]
 LIBRARY = {"name": "scikit-learn", "start": STARTS[1:], "epsilon_prime": 1e-3}
 RULES = {"budget": 6000, "tolerance": 0.05}
 
@@ -52,28 +55,24 @@ def entries(folder: Path) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=40, help="a fifth of them for scikit-learn")
-    runs = parser.parse_args().runs
+    parser.add_argument("--runs", type=int, default=20, help="a fifth of them for scikit-learn")
+    parser.add_argument("--scikit-learn", action="store_true", help="race it too, in CPU time")
+    runs, with_library = vars(parser.parse_args()).values()
     with tempfile.TemporaryDirectory() as folder:
         problems = entries(Path(folder))
 
         def study(**keys):
-            return run_study(Study(problem=problems, **RULES, **keys), folder, notify=len)
+            return run_study(Study(problem=problems, **RULES, **keys), folder, jobs=1, notify=len)
 
-        known = study(algorithm=["hrem-plus", "short-runs"], runs=12, seed=1).problems
-        print(
-            "Not replicated, so left out:",
-            [n for n, facts in known.items() if facts.reached_by < 2],
-        )
-        problems = [
-            p | {"optimum": known[p["name"]].best}
-            for p in problems
-            if known[p["name"]].reached_by > 1
-        ]
+        known = study(algorithm=["hrem-plus", *PEERS], runs=2, seed=1).problems
+        print("Best fits:", {name: (facts.best, facts.reached_by) for name, facts in known.items()})
+        problems = [p | {"optimum": known[p["name"]].best} for p in problems]
         ours = study(algorithm=["hrem-plus", *PEERS], runs=runs)
         print(*ours.notes, sep="\n")
-        theirs = study(algorithm=[LIBRARY, "em"], runs=runs // 5).summary
-    rows = pd.concat([ours.summary, theirs[theirs["algorithm"] != "em"]])
+        rows = ours.summary
+        if with_library:
+            theirs = study(algorithm=[LIBRARY, "em"], runs=runs // 5).summary
+            rows = pd.concat([rows, theirs[theirs["algorithm"] != "em"]])
     # With no success, all that was spent is a lower limit on the cost, and stands in for it.
     spent = rows["runs"] * RULES["budget"]
     passes = rows.assign(cost=np.where(rows["successes"], rows["ert_passes"], spent))
@@ -81,11 +80,14 @@ def main() -> None:
     seconds = rows.pivot(index="problem", columns="algorithm", values="ert_seconds")
     plus, peers = passes["hrem-plus"], passes.drop(columns="hrem-plus")
     rates = ours.summary.query("algorithm == 'hrem-plus'").set_index("problem")["rate"]
-    print(passes.round().assign(success=rates).to_markdown())
+    print(passes.round().assign(success=rates).to_string())
     ratios = peers.div(plus, axis=0)
     print("Passes of each peer over those of hrem-plus, as a geometric mean:")
     print(ratios.apply(lambda column: gmean(column.dropna())).round(2).to_string())
-    print("Worst against each problem's best peer:", ratios[peers.min(axis=1) > 100].min().min())
+    best = ratios.min(axis=1)
+    print(f"Of each problem's best peer: {gmean(best):.2f}, and at worst {best.min():.2f}")
+    if not with_library:
+        return
     library = seconds.filter(like="scikit-learn").min(axis=1).replace(np.inf, np.nan).dropna()
     print(
         f"CPU time of scikit-learn's best over ours, on the {len(library)} that it solved:", end=" "

@@ -23,14 +23,14 @@ BLUR = 1e-3  # no share is set to exactly 0 or 1
 def cut_between(shares: Array, refit: Refit, rng: Generator) -> Array:
     """Dissolve one component, and cut another in two between two of its rows."""
     free = _dissolve(shares, rng)
-    cut = _choose(np.sqrt(shares.sum(axis=0)), rng)
+    cut = choose(np.sqrt(shares.sum(axis=0)), rng)
     return _split(shares, cut, free, _nearness(shares, cut, (free, cut), refit, rng) > 0)
 
 
 def cut_around(shares: Array, refit: Refit, rng: Generator) -> Array:
     """Dissolve one component, and give it the neighbours of one row of another."""
     (rows, k), free = shares.shape, _dissolve(shares, rng)
-    cut = _choose(np.sqrt(shares.sum(axis=0)), rng)
+    cut = choose(np.sqrt(shares.sum(axis=0)), rng)
     parent = shares[:, cut]
     order = np.argsort(-_nearness(shares, cut, (free,), refit, rng) - 1e3 * (parent > 0.01))
     size = max(2.0, min(parent.sum() / 2, rows / k * SMALLEST_CUT ** rng.random()))
@@ -43,7 +43,7 @@ def deal_again(shares: Array, refit: Refit, rng: Generator) -> Array:
     """Pool two components that overlap, and deal their rows out at random."""
     overlap, k = shares.T @ shares + 1e-300, shares.shape[1]
     overlap /= np.outer(*2 * [np.sqrt(overlap.diagonal())])
-    first, second = divmod(_choose(((overlap + 0.01) * (1 - np.eye(k))).ravel(), rng), k)
+    first, second = divmod(choose(((overlap + 0.01) * (1 - np.eye(k))).ravel(), rng), k)
     shares[:, first] += shares[:, second]
     return _split(shares, first, second, rng.random(len(shares)) < 0.5)
 
@@ -71,13 +71,13 @@ CHANCES = (2.5, 2.5, 3, 1.5, 1)
 
 def moved(posterior: Array, refit: Refit, rng: Generator) -> Array:
     """The posterior after one move, chosen at random."""
-    return MOVES[_choose(CHANCES, rng)](np.array(posterior, float) + 1e-300, refit, rng)
+    return MOVES[choose(CHANCES, rng)](np.array(posterior, float) + 1e-300, refit, rng)
 
 
 def _dissolve(shares: Array, rng: Generator) -> int:
     """Empty a component, more likely one that overlaps others. Its rows go to their next best."""
     overlap = 1 - (shares**2).sum(axis=0) / shares.sum(axis=0)
-    free = _choose(overlap + 0.02, rng)
+    free = choose(overlap + 0.02, rng)
     shares[:, free] = 0.0
     shares /= shares.sum(axis=1, keepdims=True)
     return free
@@ -90,7 +90,7 @@ def _nearness(
     seeded, parent = shares + BLUR * (len(seeds) - 1), shares[:, cut]
     seeded[:, seeds] = parent[:, None] * min(0.1, SEED_MASS / parent.sum())
     for column in seeds:
-        seeded[_choose(parent, rng)] = np.arange(shares.shape[1]) == column
+        seeded[choose(parent, rng)] = np.arange(shares.shape[1]) == column
     near = np.asarray(refit(seeded / seeded.sum(axis=1, keepdims=True))) + 1e-300
     return np.nan_to_num(np.log(near[:, seeds[0]] / near[:, cut]))
 
@@ -101,6 +101,6 @@ def _split(shares: Array, parent: int, child: int, taken: np.ndarray) -> Array:
     return shares
 
 
-def _choose(weights: Array | tuple[float, ...], rng: Generator) -> int:
+def choose(weights: Array | tuple[float, ...], rng: Generator) -> int:
     edges = np.cumsum(weights)
     return int(np.searchsorted(edges, rng.random() * edges[-1]))

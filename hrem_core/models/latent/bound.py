@@ -27,6 +27,7 @@ class BoundMixture(PackedModel):
     """`data` has `x`, and may have `sample_weight`."""
 
     starts = STARTS
+    _other: "BoundMixture | None" = None  # the last that had another number of components
 
     def __init__(self, emission: Emission, k: int, data: Data) -> None:
         self.emission, self.k, self.data, self.x = emission, k, data, np.asarray(data["x"])
@@ -49,10 +50,22 @@ class BoundMixture(PackedModel):
 
     @property
     def functions(self) -> dict[str, Any]:  # type: ignore[override]
-        return {
-            "posterior": lambda params, _: self.posterior(self.space.pack(params)),
-            "m_step": lambda posterior, _: self.named(self.m_step(posterior)),
-        }
+        """They take any number of components, as hrem-plus needs."""
+
+        def posterior(params: Params, _: Data) -> Array:
+            model = self._sized(len(params[self.space.keys[0]]))
+            return model.posterior(model.space.pack(params))
+
+        def m_step(shares: Array, _: Data) -> Params:
+            model = self._sized(np.shape(shares)[-1])
+            return model.named(model.m_step(shares))
+
+        return {"posterior": posterior, "m_step": m_step}
+
+    def _sized(self, k: int) -> "BoundMixture":
+        if k != self.k and (self._other is None or self._other.k != k):
+            self._other = type(self)(self.emission, k, self.data)
+        return self if k == self.k or self._other is None else self._other
 
     def posterior(self, w: Array) -> Array:
         out = np.full((len(self.x), self.k), math.nan)
