@@ -59,14 +59,8 @@ def gather_fringe(shares: Array, refit: Refit, rng: Generator) -> Array:
     return shares
 
 
-def melt(shares: Array, refit: Refit, rng: Generator) -> Array:
-    """Flatten every row, as annealing does, and add noise."""
-    melted = shares ** rng.uniform(0.02, 0.3) * rng.exponential(size=shares.shape) + 1e-300
-    return melted / melted.sum(axis=1, keepdims=True)
-
-
-MOVES = (cut_between, cut_around, deal_again, gather_fringe, melt)
-CHANCES = (2.5, 2.5, 3, 1.5, 1)
+MOVES = (cut_between, cut_around, deal_again, gather_fringe)
+CHANCES = (2.5, 2.5, 3, 1.5)
 
 
 def moved(posterior: Array, refit: Refit, rng: Generator) -> Array:
