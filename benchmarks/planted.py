@@ -90,7 +90,7 @@ def attempt(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"runs": 10, "budget": 1500, "seed": 1}.items():
+    for name, default in {"runs": 10, "budget": 1000, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     given, ratios = parser.parse_args(), []
     print("ERT in passes (successes) of", *ALGORITHMS, "the best peer over ours", sep=" | ")

@@ -136,5 +136,5 @@ class Hopping:
     def _e_step(self, w: Array) -> Array:
         self.problem.charge(1)
         shares = self.problem.model.call("posterior", self.problem.model.named(w))
-        self.k = np.shape(shares)[1]
+        self.k = shares.shape[1] if getattr(shares, "ndim", 0) == 2 else 1  # else it is no mixture
         return shares

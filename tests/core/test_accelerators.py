@@ -1,10 +1,18 @@
-"""squarem and anderson, each as one descent."""
+"""squarem and anderson, as one descent and inside the algorithms that restart."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from hrem_core import PoissonMixture, run_anderson, run_em, run_squarem
+from hrem_core import (
+    PoissonMixture,
+    run_anderson,
+    run_em,
+    run_em_restarts,
+    run_short_runs,
+    run_squarem,
+)
+from hrem_core.errors import InputError
 from hrem_core.model.door import pack_model
 
 DAYS = [162, 267, 271, 185, 111, 61, 27, 8, 3, 1]  # with 0 to 9 deaths (Hasselblad, 1969)
@@ -45,3 +53,21 @@ def test_no_point_that_is_evaluated_breaks_a_constraint(my_em, run):
     my_em.objective = watched
     stops = {run(my_em, seed=seed).stop for seed in range(10)}
     assert complaints == {""} and "stalled" in stops
+
+
+@pytest.mark.parametrize("run", [run_em_restarts, run_short_runs])
+@pytest.mark.parametrize("accelerate", ["anderson", "squarem"])
+def test_the_algorithms_that_restart_can_be_accelerated(plain, my_em, run, accelerate):
+    model = plain(em_step=lambda w: w * [0.999, 0.9])
+    slow, quick = (run(model, [9, 9], target=1e-4, accelerate=a) for a in (None, accelerate))
+    assert quick.stop == "target" and quick.passes < slow.passes / 10
+    best = run_em_restarts(my_em, budget=1000).value
+    assert run(my_em, budget=1000, accelerate=accelerate).value == pytest.approx(best)
+    with pytest.raises(InputError, match="anderson"):
+        run(model, accelerate="andersen")
+
+
+@pytest.mark.parametrize(("run", "name"), [(run_anderson, "anderson"), (run_squarem, "squarem")])
+def test_the_first_of_the_restarts_is_the_accelerators_own_descent(plain, run, name):
+    model, given = plain(em_step=lambda w: w * [0.999, 0.9]), {"w0": [9, 9], "iterations": 5}
+    assert_allclose(run_em_restarts(model, accelerate=name, **given).w, run(model, **given).w)

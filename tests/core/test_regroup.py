@@ -1,0 +1,67 @@
+"""hrem-plus's move on all components at once."""
+
+import numpy as np
+import pytest
+
+from hrem_core import GaussianMixture, HiddenMarkovModel, PoissonMixture, run_em, run_hrem_plus
+from hrem_core.methods import hopping
+from hrem_core.running.problem import Problem
+
+K = 12
+LABELS = np.repeat(np.tile(np.arange(K), 4), 10)
+X = np.random.default_rng(0).normal(8.0 * LABELS)
+# Three groups hold two components each, and three pairs of groups share one.
+TRAP = np.array([0, 2, 4, 6, 6, 7, 7, 8, 8, 9, 10, 11])[LABELS]
+TRAP = np.eye(K)[np.where(LABELS < 3, TRAP + (X > 8 * LABELS), TRAP)] + 1e-9
+TRUTH = np.eye(K)[LABELS] + 1e-9
+
+
+@pytest.fixture
+def twelve(my_em):
+    my_em.dataset = lambda: {"x": X}
+    my_em.start = lambda rng, data: my_em.m_step(TRAP / TRAP.sum(axis=1, keepdims=True), data)
+    return my_em
+
+
+def gain(model, trap, truth, monkeypatch):
+    """The passes from the trap to the truth with the moves on pairs only, over those with all."""
+    given = {"budget": 600, "target": run_em(model, truth).value + 0.5}
+    regrouping = [run_hrem_plus(model, trap, seed=seed, **given) for seed in range(10)]
+    assert {run.stop for run in regrouping} == {"target"}
+    monkeypatch.setattr(hopping, "MANY", K + 1)
+    others = [run_hrem_plus(model, trap, seed=seed, **given) for seed in range(10)]
+    return sum(run.passes for run in others) / sum(run.passes for run in regrouping)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("kind", [GaussianMixture, HiddenMarkovModel, PoissonMixture])
+def test_it_mends_several_pairs_at_once(kind, monkeypatch):
+    model = kind(np.round((10 + X / 2) ** 2) if kind is PoissonMixture else X, K)
+    assert gain(model, model.m_step(TRAP), model.m_step(TRUTH), monkeypatch) > 2
+
+
+def test_a_users_functions_get_it_too(twelve, monkeypatch):
+    assert gain(twelve, None, twelve.m_step(TRUTH, {"x": X}), monkeypatch) > 2
+
+
+def test_wider_passes_are_charged_by_their_width(twelve, monkeypatch):
+    posterior, charge, events = twelve.posterior, Problem.charge, []
+
+    def watched(params, data):
+        if (width := len(params["means"])) > K:
+            events.append((events[-1], width))
+        return posterior(params, data)
+
+    twelve.posterior = watched
+    monkeypatch.setattr(Problem, "charge", lambda self, n: events.append(n) or charge(self, n))
+    run_hrem_plus(twelve, budget=60)
+    wide = [event for event in events if isinstance(event, tuple)]
+    assert wide[0] == (2, 2 * K) and all(passes * K >= width for passes, width in wide)
+
+
+@pytest.mark.parametrize("fit", [lambda s: s[:, :K], lambda s: s.reshape(len(X), K)])
+def test_functions_for_one_number_of_components_keep_the_other_moves(twelve, fit):
+    m_step, truth = twelve.m_step, twelve.m_step(TRUTH, {"x": X})
+    twelve.m_step = lambda shares, data: m_step(fit(shares), data)
+    target = run_em(twelve, truth).value + 0.5
+    assert run_hrem_plus(twelve, budget=5000, target=target).stop == "target"
