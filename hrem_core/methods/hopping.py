@@ -26,6 +26,12 @@ ROUGH = 8  # passes from a fresh start, after which so many components are regro
 class Hopping:
     """Descends from fresh starts, and from moves away from the best optimum since the last one."""
 
+    descent: Anderson
+    values: list[float]  # along the descent
+    rival: float  # what it must beat
+    is_fresh: bool  # whether it is from a fresh start
+    is_rough: bool  # whether it was interrupted, to be regrouped
+
     def __init__(self, problem: Problem, point: Point, least_fall: float) -> None:
         self.problem, self.point, self.least_fall = problem, point, least_fall
         self.can_move = {"posterior", "m_step"} <= problem.model.functions.keys()
