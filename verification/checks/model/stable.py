@@ -37,7 +37,7 @@ def judge(subject: Subject, batch: dict[str, Any]) -> Seen:
     evidence, saddles, judged = 0.0, list[str](), 0
     for case in batch["cases"]:
         with suppress(NotJudged, Excused, Excluded):
-            if saddle := _way_down(Trajectory(subject, case), rounds=4 if saddles else 1):
+            if saddle := _way_down(Trajectory(subject, case)):
                 saddles.append(saddle)
                 evidence += log(FAULTY_RATE / SOUND_RATE)
             else:
@@ -61,15 +61,13 @@ def judge(subject: Subject, batch: dict[str, Any]) -> Seen:
     )
 
 
-def _way_down(trajectory: Trajectory, rounds: int) -> str:
+def _way_down(trajectory: Trajectory) -> str:
     """How a joint move leads down from where the iteration ends; or "" if none does."""
     with suppress(Fault):  # the other checks report it
-        point, has_settled = trajectory.first(), False
-        for _ in range(rounds):  # a slow descent is worth more steps once a saddle has been seen
-            point, has_settled = (point, True) if has_settled else trajectory.settle(point)
-        low = _lower_nearby(trajectory, point) if has_settled else point
+        point, _ = trajectory.settle(trajectory.first())
+        low = _lower_nearby(trajectory, point)
         gain = point.value - low.value
-        # On a plateau the descent goes on by itself.
+        # On a plateau, or short of its end, the descent goes on by itself.
         if (
             gain > 10 * trajectory.least_gain(point)
             and trajectory.settle(point)[0].value > point.value - gain / 100
