@@ -32,6 +32,9 @@ def sized(
     if not own or len(given) == 2:
         return study
 
+    # An accelerated peer soon reaches the best fit, and stops there.
+    algorithms = [a for a in algorithms if "accelerate" not in a.facts.settings] or algorithms
+
     def seconds(size: tuple[int, int]) -> float:
         runs, budget = given.get("runs", size[0]), given.get("budget", size[1])
         return runs * sum(
