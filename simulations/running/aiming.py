@@ -17,7 +17,8 @@ from simulations.storage.store import Store
 from simulations.study.cell import Cell
 from simulations.study.plan import Plan
 
-FULL_RUNS = 4  # of each algorithm
+FULL_RUNS = 4  # of each algorithm; only one where a pass is costly
+COSTLY_SECONDS = 1e-3  # as counted, and never timed
 
 
 def complete_study(
@@ -32,9 +33,10 @@ def complete_study(
     if done := (total := len(plan.cells) * runs) - missing:
         notify(f"{done:,} of {total:,} runs are stored already.")
     first = [cell for cells in unknown.values() for cell in cells]
-    complete(first, runs, store, pool, notify, lambda n, _: progress(n, total), FULL_RUNS)
-    goals = {name: _lowest_of_full_runs(cells, store) for name, cells in unknown.items()}
-    if missing and runs > FULL_RUNS and (found := _so_far(plan, goals)):
+    full = 1 if any(cell.pass_seconds > COSTLY_SECONDS for cell in first) else FULL_RUNS
+    complete(first, runs, store, pool, notify, lambda n, _: progress(n, total), full)
+    goals = {name: _lowest_of_first(full, cells, store) for name, cells in unknown.items()}
+    if missing and runs > full and (found := _so_far(plan, goals)):
         notify(found)
     while True:
         aimed = [_aimed(cell, goals.get(cell.problem, math.nan)) for cell in plan.cells]
@@ -51,9 +53,9 @@ def complete_study(
             return
 
 
-def _lowest_of_full_runs(cells: list[Cell], store: Store) -> float:
+def _lowest_of_first(runs: int, cells: list[Cell], store: Store) -> float:
     ends = (end for cell in cells for chunk in store.chunks(cell.key) for end in chunk.ends)
-    values = (end.value for end in ends if end.run < FULL_RUNS and not end.has_collapsed)
+    values = (end.value for end in ends if end.run < runs and not end.has_collapsed)
     return min(values, default=math.nan)
 
 

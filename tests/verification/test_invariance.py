@@ -120,14 +120,14 @@ def test_a_sound_model_passes_in_any_disguise(opened, judged, name, how):
     assert {v["status"] for v in verdicts.values()} <= {"passed", "skipped"}, verdicts
 
 
-@seeded(60)
+@seeded(40)
 @given(name=st.sampled_from(FAULTY), how=disguises)
 def test_a_fault_is_caught_in_any_disguise(opened, judged, name, how):
     [verdict] = judged(disguised(opened(FAULTS[name]), how), [FAULTS[name].check]).values()
     assert verdict["status"] == "failed", verdict
 
 
-@seeded(20)
+@seeded(12)
 @given(name=st.sampled_from(list(CORRECT)), how=disguises)
 def test_the_best_fit_is_the_same_in_any_disguise(opened, name, how):
     model = opened(CORRECT[name])

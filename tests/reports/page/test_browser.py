@@ -50,7 +50,15 @@ def page(browser):
         yield page
 
 
-@pytest.mark.parametrize("size", ["smallest", "usual", "mixture", "largest"])
+@pytest.mark.parametrize(
+    "size",
+    [
+        "smallest",
+        "usual",
+        "mixture",
+        pytest.param("largest", marks=pytest.mark.xdist_group("largest")),
+    ],
+)
 def test_the_page_is_whole_offline_on_any_screen(page, request, size, hostile):
     out = request.getfixturevalue(size)
     address = (out / "report.html").as_uri()

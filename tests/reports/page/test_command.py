@@ -179,6 +179,7 @@ def test_a_faulty_candidate_of_the_study_is_really_checked(tmp_path, monkeypatch
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("largest")  # so that the page is made once
 def test_names_never_become_paths_or_formulas(largest):
     assert {path.name for path in largest.parent.iterdir()} == {"out", "study.toml", "t.csv"}
     assert all(re.fullmatch(r"[a-z0-9-]+\.\w+", path.name) for path in largest.glob("*/*"))
