@@ -9,7 +9,7 @@ from simulations.study.cell import Cell
 from simulations.study.plan import Plan
 
 SHARE = 0.05  # of a problem's passes may go into careful looks; a pass is about two calls
-LEAST_CALLS = 20_000
+LEAST_CALLS, LEAST_SECONDS = 20_000, 10.0  # a small study gets the lesser; seconds as counted
 
 
 def examine_all(plan: Plan, store: Store, pool: Pool) -> None:
@@ -50,11 +50,12 @@ def _request(cells: list[Cell], store: Store) -> Request:
                 if cell.algorithm.name == "em" and not cell.candidate:
                     listed.add(key)
     keys = sorted(lowest, key=lambda key: lowest[key].value)
+    least = min(LEAST_CALLS, LEAST_SECONDS / (first.pass_seconds + 2e-5))
     return Request(
         [lowest[key] for key in keys],
         [key in listed for key in keys],
         first.tolerance,
-        max(LEAST_CALLS, 2 * SHARE * passes * (first.pass_seconds / (first.pass_seconds + 2e-5))),
+        max(least, 2 * SHARE * passes * (first.pass_seconds / (first.pass_seconds + 2e-5))),
         first.pass_seconds,
         first.is_certified,
     )
