@@ -96,7 +96,7 @@ def notes(results: JudgedStudy) -> Iterator[str]:
                 f"On {name}, the best fit rests on a face of the box, in {', '.join(faces[:6])}"
                 f"{others}. Wider bounds would give another fit."
             )
-        if (details := results.details.get(name)) and details.few_rows:
+        if (details := results.details[name]).few_rows:
             shares = details.inferred_from
             advice = " If that is no real group, define degenerate(params, data) to set it aside."
             premise = f"if `{shares}` holds the components' shares of the rows, " if shares else ""
@@ -104,7 +104,7 @@ def notes(results: JudgedStudy) -> Iterator[str]:
                 f"On {name}, {premise}the best fit's smallest component rests on only "
                 f"{details.few_rows:.1f} rows.{advice * facts.is_users_code}"
             )
-        if details and details.ends is None and facts.name in results.fits:
+        if details.ends is None and name in results.fits:
             yield f"On {name}, the end points were not examined: an earlier hrem made the runs."
         finest = results.tolerances[-1]
         if facts.bracket > finest and facts.best > facts.optimum + finest:

@@ -39,13 +39,11 @@ def _collapse_cause(model: LatentModel, w: Array) -> str:
     """The rows that the thinnest component of a collapsed fit rests on, and what they share."""
     emission, x, after = model.emission, model.dataset()["x"], np.empty_like(w)
     assert isinstance(emission, Gaussian)
+    if emission.covariance == "tied":
+        return ""
     model.packed.kernels.step_into(w, after)  # a run keeps the last point that had a value
     params = model.packed.named(after if np.isfinite(after).all() else w)
-    spreads = np.reshape(
-        params[emission.spread_name], (-1, *params[emission.spread_name].shape[1:])
-    )
-    if len(spreads) != model.k or emission.covariance == "tied":
-        return ""
+    spreads = params[emission.spread_name]
     # The fit itself may be past evaluating, so the rows are found by their distance from it.
     units = x.std(axis=0)
     if not emission.has_matrices:
@@ -71,7 +69,7 @@ def _collapse_cause(model: LatentModel, w: Array) -> str:
 def _add_smallest_component(
     details: FitDetails, model: PackedModel, params: dict[str, Any]
 ) -> None:
-    """Whether a user's fit has a component on fewer than 3 (d + 1) rows, for d numbers a row."""
+    """Whether the fit has a component on fewer than 3 (d + 1) rows, for d numbers a row."""
     for name, held in _rows_held(model, params).items():
         d = max(count_numbers(model.data) / held.sum(), 1)
         rows = float(held[held >= 0.5].min(initial=np.inf))  # an empty component rests on none
@@ -100,7 +98,7 @@ def _add_picture(
 ) -> None:
     """Some rows with their likeliest components, and Lindsay's bound where it applies."""
     data = model.dataset()
-    x, posterior = data["x"], np.asarray(model.posterior(params))
+    x = data["x"]
     weight = data.get("sample_weight", np.ones(len(x)))
     details.categories = [list(map(str, names)) for names in model.categories]
     if model.is_chain:  # the beginning of the first sequence, in order
@@ -109,6 +107,7 @@ def _add_picture(
         rows = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
         details.weights = weight[rows].tolist()
     if not model.categories:
+        posterior = np.asarray(model.posterior(params))
         details.columns = _most_telling(x, posterior)
         details.points = x[rows][:, details.columns].tolist()
         details.labels = np.where(data.get("gaps", False), -1, posterior.argmax(1))[rows].tolist()
