@@ -34,7 +34,7 @@ MIXTURE: dict[str, dict[str, Any]] = {
     "as it is": {},
     "no moves": {"hopping.FIRST_STARTS": 10**9},
     "never gives a descent up": {"hopping.HORIZON": 10**9},
-    "no acceleration": {"anderson.Anderson.propose": None},
+    "no acceleration": {"anderson.FIRST_DAMPING": math.nan},
     **{
         f"without `{move.__name__}`": {"moves.CHANCES": CHANCES * (np.arange(len(MOVES)) != j)}
         for j, move in enumerate(MOVES)

@@ -18,7 +18,7 @@ from hrem_core.model.constraints import Constraint
 from hrem_core.model.packed import BOX_STARTS, PackedModel
 from hrem_core.model.space import Space
 from hrem_core.models.perceptron.starts import Geometry
-from hrem_core.running.kernels import Kernels
+from hrem_core.running.kernels import kernels_of
 from hrem_core.running.problem import Problem
 
 Objective = Callable[[Array], float]
@@ -100,7 +100,9 @@ class _WithCurvature(SuppliedModel):
             gradient[:] = z  # the link copies this over the point
             return float(objective(self.in_given_box(z)))
 
-        self.kernels = Kernels(Link(_call_back, _Bridge(z, gradient, Callback(evaluate))).ready())
+        self.kernels = kernels_of(
+            Link(_call_back, _Bridge(z, gradient, Callback(evaluate))), self.space
+        )
         net = Geometry(int(d >= 4), max(d - 2, 1), 1.0, np.eye(d))
         self.curvature = (
             net,
@@ -132,5 +134,6 @@ def run_path(
     else:
         kind = _WithPosterior if path == "moves" else SuppliedModel
         problem = kind(objective, em_step, lower, upper).problem(w0, options)
-    plus = hrem_plus.begin(problem, {"w": problem.first.w}, options.epsilon, options.epsilon_prime)
-    return map(convert, hrem_plus.loop.points(problem, plus, np.random.default_rng(options.seed)))
+    start, rng = {"w": problem.first.w}, np.random.default_rng(options.seed)
+    plus = hrem_plus.begin(problem, start, rng, options.epsilon, options.epsilon_prime)
+    return map(convert, hrem_plus.loop.points(problem, plus, rng))

@@ -19,7 +19,7 @@ SIZES = ((64, 2, 4), (150, 13, 4), (500, 4, 5), (2000, 8, 6), (3000, 3, 7), (400
 def instructions(rows: int, n: int, m: int) -> float:
     """The vector arithmetic of one K, with a multiply-add as one instruction."""
     high = 2 ** (m - 3)
-    units, priors, sums, logarithms = m * (n + 1 + 19), 14 + 2 * (high - 1), 18 * high + 4, 2 * 20
+    units, priors, sums, logarithms = m * (n + 1 + 18), 14 + 2 * (high - 1), 18 * high + 4, 2 * 20
     return rows / WIDTH * (units + priors + sums + logarithms) + high * (m + 1 + 23)
 
 

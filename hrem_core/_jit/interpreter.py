@@ -1,7 +1,5 @@
 """Services of the interpreter, for compiled code, which holds its lock while it runs."""
 
-import time
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -16,11 +14,6 @@ def allow_interrupt() -> None:
 def allow_threads() -> float:
     """Let a waiting thread have its turn, as entering any Python function does."""
     return 0.0
-
-
-def cpu_seconds() -> float:
-    """The processor time that this process has used."""
-    return time.process_time()
 
 
 def _raise_if(context: Any, builder: Any, failed: Any) -> None:
@@ -51,17 +44,13 @@ def call_python(context: Any, builder: Any, callee: Any, release: bool = False) 
     return value
 
 
-def _keep_interpreted(function: Callable[[], float]) -> None:
+type_callable(allow_threads)(lambda _: lambda: types.float64)
+
+
+@lower_builtin(allow_threads)
+def _enter_python(context: Any, builder: Any, *_: Any) -> Any:
     """Numba's own `objmode` would do this too, but compiles again in every process."""
-    type_callable(function)(lambda _: lambda: types.float64)
-
-    @lower_builtin(function)
-    def call(context: Any, builder: Any, *_: Any) -> Any:
-        python = context.get_python_api(builder)
-        callee = python.unserialize(python.serialize_object(function))
-        _raise_if(context, builder, cgutils.is_null(builder, callee))
-        return call_python(context, builder, callee, release=True)
-
-
-_keep_interpreted(allow_threads)
-_keep_interpreted(cpu_seconds)
+    python = context.get_python_api(builder)
+    callee = python.unserialize(python.serialize_object(allow_threads))
+    _raise_if(context, builder, cgutils.is_null(builder, callee))
+    return call_python(context, builder, callee, release=True)

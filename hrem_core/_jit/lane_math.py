@@ -3,12 +3,12 @@
 import math
 
 from hrem_core._jit.decorators import inlined
-from hrem_core._jit.lanes import Lanes, exponent, if_positive, larger, power_of_two
+from hrem_core._jit.lanes import ROUNDER, Lanes, exponent, if_positive, larger, power_of_two
 
 LN2 = math.log(2)
-ROUNDER = 1.5 * 2.0**52  # adding it and taking it away rounds to a whole number
-# Taylor coefficients, highest first: of exp(r) in r, and of 2 atanh(s) / s in s**2.
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+# Padé's quotient of degree 6 for exp(r) is P(r) / P(-r), and these are P's coefficients.
+PADE = tuple(math.comb(6, k) / math.perm(12, k) for k in range(7))
+# Taylor's for 2 atanh(s) / s in s**2, highest first.
 LOG_SERIES = tuple(2 / k for k in range(19, 0, -2))
 
 
@@ -24,18 +24,28 @@ def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
 
 
 @inlined
-def decay(a: Lanes) -> Lanes:
-    """exp(-|a|), but no less than exp(-708), which is the last that is a normal number."""
+def decay_as_quotient(a: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(-|a|), but no less than exp(-708), as a numerator and a denominator that is near 1."""
     x = larger(-abs(a), -708.0)
-    k = (x * (1 / LN2) + ROUNDER) - ROUNDER
-    return polynomial(EXP_SERIES, x - k * LN2) * power_of_two(k)
+    rounded = x * (1 / LN2) + ROUNDER
+    r = x - (rounded - ROUNDER) * LN2
+    square = r * r
+    even = ((PADE[6] * square + PADE[4]) * square + PADE[2]) * square + PADE[0]
+    odd = (PADE[5] * square + PADE[3]) * square + PADE[1]
+    return (even + r * odd) * power_of_two(rounded), even - r * odd
+
+
+@inlined
+def decay(a: Lanes) -> Lanes:
+    above, below = decay_as_quotient(a)
+    return above / below
 
 
 @inlined
 def log(x: Lanes) -> Lanes:
     """The logarithm of positive normal numbers."""
     k = exponent(x * math.sqrt(2.0))
-    fraction = x * power_of_two(-k)
+    fraction = x * power_of_two(ROUNDER - k)
     s = (fraction - 1.0) / (fraction + 1.0)
     return k * LN2 + s * polynomial(LOG_SERIES, s * s)
 
@@ -43,9 +53,9 @@ def log(x: Lanes) -> Lanes:
 @inlined
 def sigmoids(a: Lanes) -> tuple[Lanes, Lanes]:
     """s(a) and s(-a), each to full precision however small."""
-    tail = decay(a)
-    likely = 1.0 / (1.0 + tail)
-    unlikely = tail * likely
+    above, below = decay_as_quotient(a)
+    scale = 1.0 / (above + below)
+    likely, unlikely = below * scale, above * scale
     return if_positive(a, likely, unlikely), if_positive(a, unlikely, likely)
 
 

@@ -19,6 +19,8 @@ from numba.extending import lower_builtin, lower_cast, models, register_model, t
 from hrem_core.contract import Array
 
 WIDTH = 8
+# Adding this rounds to a whole number k, and leaves the bits of 2**k's exponent at the low end.
+ROUNDER = 1.5 * 2.0**52 + 1023
 Lanes: TypeAlias = Any
 
 
@@ -50,9 +52,9 @@ def exponent(a: Lanes) -> Lanes:
     return np.frexp(a)[1] - 1.0
 
 
-def power_of_two(k: Lanes) -> Lanes:
-    """2**k, for whole numbers k from -1022 to 1023."""
-    return np.exp2(k)
+def power_of_two(rounded: Lanes) -> Lanes:
+    """2**k from k + ROUNDER, for whole numbers k from -1022 to 1023."""
+    return np.exp2(rounded - ROUNDER)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -112,9 +114,8 @@ def _emit_exponent(build: Any, a: Any) -> Any:
     return build.fsub(build.bitcast(shifted, _FLOATS), _FLOATS(2.0**52 + 1023))
 
 
-def _emit_power_of_two(build: Any, k: Any) -> Any:
-    biased = build.bitcast(build.fadd(k, _FLOATS(2.0**52 + 1023)), _BITS)
-    return build.bitcast(build.shl(biased, _BITS(52)), _FLOATS)
+def _emit_power_of_two(build: Any, rounded: Any) -> Any:
+    return build.bitcast(build.shl(build.bitcast(rounded, _BITS), _BITS(52)), _FLOATS)
 
 
 _define(operator.add, lambda build, a, b: build.fadd(a, b, flags=_FUSE), arity=2)

@@ -6,6 +6,7 @@ and its classes count references, either of which costs more than a small pass d
 """
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, dataclass_transform
@@ -30,14 +31,19 @@ from hrem_core._jit.formulas import with_loops
 
 Class = TypeVar("Class", bound=type)
 
+_METHODS: dict[str, dict[str, Any]] = defaultdict(dict)  # by their name, and their owner's
+_TYPES: dict[tuple[Any, ...], "_StateType"] = {}
+
 
 @dataclass_transform()
 def state(cls: Class) -> Class:
     """A dataclass of numbers, links, other states and C-contiguous arrays that are not replaced."""
     cls._numba_type_ = property(_type_of)  # type: ignore[attr-defined]
-    for function in vars(cls).values():
+    for name, function in vars(cls).items():
         if getattr(function, "is_compiled", False):
-            _compile_method(cls.__name__, function)
+            if name not in _METHODS:
+                _compile_method(function)
+            _METHODS[name][cls.__name__] = function
     return dataclasses.dataclass(cls)  # type: ignore[return-value]
 
 
@@ -49,40 +55,49 @@ def compiled(method: Function) -> Function:
 
 def is_compilable(memory: Any) -> bool:
     """Whether an object is a state, and so are the objects in its fields of type `Any`."""
-    return hasattr(type(memory), "_numba_type_") and all(
-        is_compilable(getattr(memory, name))
-        for name, kind in type(memory).__annotations__.items()
-        if kind is Any
+    return hasattr(cls := type(memory), "_numba_type_") and all(
+        is_compilable(getattr(memory, name)) for name in _open_fields(cls)
     )
 
 
-def _compile_method(owner: str, function: Callable[..., Any]) -> None:
-    """Numba finds methods by name alone, so no two states may share the name of one."""
-    choose = wraps(function)(lambda self, *_: with_loops(function) if self.name == owner else None)
+def _open_fields(cls: type) -> list[str]:
+    return [name for name, kind in cls.__annotations__.items() if kind is Any]
+
+
+def _compile_method(function: Callable[..., Any]) -> None:
+    """Numba finds methods by name alone, so those that share a name must take the same values."""
+    owners = _METHODS[function.__name__]
+
+    @wraps(function)
+    def choose(self: _StateType, *_: Any) -> Any:
+        return with_loops(owners[self.owner]) if self.owner in owners else None
+
     options = {**KERNEL, "forceinline": True}
     overload_method(_StateType, function.__name__, jit_options=options, strict=False)(choose)
 
 
 class _StateType(types.Type):  # type: ignore[misc]
-    def __init__(self, name: str, fields: dict[str, Any]) -> None:
-        self.fields = fields
+    def __init__(self, owner: str, varying: list[Any], fields: dict[str, Any]) -> None:
+        self.owner, self.fields = owner, fields
         self.struct = types.Tuple(list(fields.values()))
-        super().__init__(name)
+        super().__init__(f"{owner}({', '.join(map(str, varying))})")
 
     @property
     def key(self) -> Any:
-        return self.name, self.struct
+        return self.name
 
 
 def _type_of(instance: Any) -> _StateType:
     cls: Any = next(base for base in type(instance).__mro__ if "_numba_type_" in vars(base))
-    declared = {float: types.float64, int: types.int64, bool: types.boolean}
-    fields = {
-        field.name: declared.get(field.type) or numba.typeof(getattr(instance, field.name))  # type: ignore[arg-type]
-        for field in dataclasses.fields(cls)
-    }
-    cls._numba_type_ = _StateType(cls.__name__, fields)  # the same for every instance
-    return cls._numba_type_
+    varying = [getattr(instance, name)._numba_type_ for name in _open_fields(cls)]
+    if (key := (cls, *varying)) not in _TYPES:  # the other fields are alike in every instance
+        declared: dict[Any, Any] = {float: types.float64, int: types.int64, bool: types.boolean}
+        fields = {
+            field.name: declared.get(field.type) or numba.typeof(getattr(instance, field.name))
+            for field in dataclasses.fields(cls)
+        }
+        _TYPES[key] = _StateType(cls.__name__, varying, fields)
+    return _TYPES[key]
 
 
 @register_model(_StateType)

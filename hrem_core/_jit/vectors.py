@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hrem_core._jit.decorators import compiled_as, jitable
+from hrem_core._jit.decorators import compiled_as, jitable, kernel
 from hrem_core.contract import Array
 
 
@@ -10,6 +10,25 @@ from hrem_core.contract import Array
 def assign(out: Array, x: Array) -> None:
     """out = x, for kernels."""
     out[:] = x
+
+
+@kernel
+def normalise(values: Array, length: int) -> None:
+    """Make each run of this length sum to 1. One that is all zeros becomes uniform."""
+    for first in range(0, values.size, length):
+        both = 0.0
+        for j in range(first, first + length):
+            both += values[j]
+        for j in range(first, first + length):
+            values[j] = values[j] / both if both != 0 else 1 / length
+
+
+@kernel
+def dot(x: Array, y: Array) -> float:
+    result = 0.0
+    for j in range(x.size):
+        result += x[j] * y[j]
+    return result
 
 
 def _clip(x: Array, lower: Array, upper: Array) -> None:

@@ -5,22 +5,22 @@ from typing import TypeAlias
 from hrem_core._jit.state import compiled, state
 from hrem_core.errors import unknown_name
 from hrem_core.methods.accelerated import Accelerated
-from hrem_core.methods.anderson import Anderson
-from hrem_core.methods.squarem import Squarem
+from hrem_core.methods.anderson import with_anderson
+from hrem_core.methods.squarem import with_squarem
 from hrem_core.running.point import Point
 from hrem_core.running.problem import Problem
 
-ACCELERATORS = {"anderson": Anderson, "squarem": Squarem}
+ACCELERATORS = {"anderson": with_anderson, "squarem": with_squarem}
 
 
 @state
 class Plain:
-    """em in the form of an `Accelerated`, but one that can be compiled."""
+    """em in the form of an `Accelerated`."""
 
     point: Point
 
     @compiled
-    def start_over(self, problem: Problem) -> None:
+    def start_over(self) -> None:
         pass
 
     @compiled

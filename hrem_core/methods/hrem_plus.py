@@ -11,8 +11,7 @@ from hrem_core._jit.decorators import jitable
 from hrem_core._jit.state import state
 from hrem_core._jit.vectors import fill_uniform
 from hrem_core.contract import EPSILON
-from hrem_core.methods import scoring
-from hrem_core.methods.hopping import Hopping
+from hrem_core.methods import hopping, scoring
 from hrem_core.model.space import Params
 from hrem_core.running.driver import Loop
 from hrem_core.running.problem import Problem
@@ -38,11 +37,10 @@ def iterate(problem: Problem, plus: Plus, rng: Generator) -> None:
     if problem.iterations % PROBE_EVERY == PROBE_EVERY - 1:
         problem.phase = Phase.SEARCH
         fill_uniform(problem.source, plus.region.lower, plus.region.upper, rng)
-        problem.trial[:] = descent.point.w
+        problem.trial[:] = problem.best.w
         plus.region.place(problem.source, problem.trial)
-        rival = min(problem.best.value, descent.point.value)
-        value = problem.evaluate(problem.trial)
-        if value < rival and descent.follow(problem.trial, value):
+        rival, value = problem.best.value, problem.evaluate(problem.trial)
+        if value < rival and descent.follow(problem, problem.trial, value):
             plus.is_over, problem.strayed = False, True
     else:
         if not plus.is_over:
@@ -58,17 +56,23 @@ loop = Loop(iterate)
 
 
 def begin(
-    problem: Problem, params: Params, epsilon: float = EPSILON, epsilon_prime: float | None = None
+    problem: Problem,
+    params: Params,
+    rng: Generator,
+    epsilon: float = EPSILON,
+    epsilon_prime: float | None = None,
 ) -> Plus:
     model, point = problem.model, problem.point(params)
     given = make_thresholds(model, epsilon, epsilon_prime)
     curvature = getattr(model, "curvature", None) if point.w.size <= scoring.MOST_WEIGHTS else None
+    descent: scoring.Scoring | hopping.Hopping
     if curvature:
         net, score, matrix = curvature
         descent = scoring.begin(point, net, score, matrix, given.epsilon_prime)
-        return Plus(descent, problem.region, given.stop_below)
-    return Plus(Hopping(problem, point, given.epsilon_prime), problem.region, given.stop_below)
+    else:
+        descent = hopping.begin(problem, point, given.epsilon_prime, rng)
+    return Plus(descent, problem.region, given.stop_below)
 
 
 def hrem_plus(problem: Problem, params: Params, rng: Generator, **thresholds: Any) -> None:
-    loop(problem, begin(problem, params, **thresholds), rng)
+    loop(problem, begin(problem, params, rng, **thresholds), rng)

@@ -65,7 +65,7 @@ CHANCES = (2.5, 2.5, 3, 1.5)
 
 def moved(posterior: Array, refit: Refit, rng: Generator) -> Array:
     """The posterior after one move, chosen at random."""
-    return MOVES[choose(CHANCES, rng)](np.array(posterior, float) + 1e-300, refit, rng)
+    return MOVES[choose(CHANCES, rng)](posterior.copy(), refit, rng)
 
 
 def _dissolve(shares: Array, rng: Generator) -> int:
@@ -85,7 +85,7 @@ def _nearness(
     seeded[:, seeds] = parent[:, None] * min(0.1, SEED_MASS / parent.sum())
     for column in seeds:
         seeded[choose(parent, rng)] = np.arange(shares.shape[1]) == column
-    near = np.asarray(refit(seeded / seeded.sum(axis=1, keepdims=True))) + 1e-300
+    near = refit(seeded / seeded.sum(axis=1, keepdims=True))
     return np.nan_to_num(np.log(near[:, seeds[0]] / near[:, cut]))
 
 

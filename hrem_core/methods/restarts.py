@@ -39,7 +39,7 @@ def iterate(problem: Problem, restarts: Restarts, rng: Generator) -> None:
     if restarts.stalled:
         restarts.draw.call()
         problem.begin_at(point, point.w)
-        descent.start_over(problem)
+        descent.start_over()
         restarts.stalled = not point.value < math.inf
     else:
         fall = descent.advance(problem, _least_fall(problem, restarts))

@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from hrem_core._jit.links import Link
+from hrem_core._jit.quadratic import minimise_in_box
 from hrem_core._jit.state import compiled, state
 from hrem_core.contract import Array
 from hrem_core.models.perceptron.fisher import PLAIN, WITH_TAILS
-from hrem_core.models.perceptron.quadratic import minimise_in_box
 from hrem_core.models.perceptron.starts import (
     Geometry,
     activation_sizes,
@@ -109,7 +109,7 @@ class Scoring:
         self.damping, self.steps, self.tries = FIRST_DAMPING, 0, self.tries + 1
 
     @compiled
-    def follow(self, w: Array, value: float) -> bool:
+    def follow(self, problem: Problem, w: Array, value: float) -> bool:
         """A probe needs no descent to count on a perceptron, so this one goes on."""
         return False
 

@@ -44,11 +44,10 @@ def _leap(model: PackedModel, advance: Advance, *points: Iterate) -> Iterate:
         w, length = leap_along(a, b, c, model.units(c), longest)
         if not length > 1.5:
             return last
-        model.space.pull_inside(w, c)
         # The model never chose this point, so whatever goes wrong from it is not held against it.
         with suppress(Fault, Excused):
             if (
-                model.allows(w)
+                model.make_feasible(w, c)
                 and (landed := advance(Iterate(w, np.inf, last.steps))).value <= last.value
             ):
                 return landed

@@ -85,6 +85,11 @@ class PackedModel:
         """Whether a point that keeps the bounds and the sums is fit to be evaluated."""
         return True
 
+    def make_feasible(self, leap: Array, anchor: Array) -> bool:
+        """Cut a leap back to the constraints. Returns whether it is then fit to be evaluated."""
+        self.space.pull_inside(leap, anchor)
+        return bool(np.isfinite(leap).all()) and self.allows(leap)
+
     def confirm_failure(self, w: Array, rise: float) -> bool:
         """Whether the step from w is at fault, given that it rose by this much or gave NaN."""
         return rise > 1e-9 * self.magnitude(self.kernels.objective(w))

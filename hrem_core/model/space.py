@@ -76,7 +76,7 @@ class Space:
         self.fixed, self.held = np.zeros((2, self.size), bool)
         for part in self.parts:
             self._describe(part, (fixed or {}).get(part.key, False))
-        self._simplexes = [part for part in self.parts if part.constraint.kind == "simplex"]
+        self.simplexes = [part for part in self.parts if part.constraint.kind == "simplex"]
         self._holds_any = bool(self.held.any())
         self.is_box = (
             all(part.constraint.is_pair for part in self.parts)
@@ -160,7 +160,7 @@ class Space:
         """Give a moved point the held entries and the sums that its feasible anchor has."""
         if self._holds_any:
             w[self.held] = anchor[self.held]
-        for part in self._simplexes:
+        for part in self.simplexes:
             rows, is_free = part.of(w), ~part.of(self.held) if self._holds_any else True
             wanted, found = (
                 np.add.reduce(a, axis=-1, keepdims=True, where=is_free)

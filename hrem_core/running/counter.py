@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hrem_core._jit.interpreter import cpu_seconds
+from hrem_core._jit.links import Callback
 from hrem_core._jit.state import compiled, state
 from hrem_core._jit.vectors import is_inside
 from hrem_core.contract import Array
@@ -32,7 +32,8 @@ class Counter:
     most_iterations: int
     target: float
     keep_all: bool
-    began: float  # CPU seconds, or NaN if the run is not timed
+    clock: Callback  # of CPU seconds
+    began: float  # or NaN if the run is not timed
     rows: np.ndarray  # of HISTORY
     kept: int = 0
     passes: int = 0
@@ -147,7 +148,7 @@ class Counter:
             row = self.rows[self.kept]
             row["iteration"], row["passes"] = self.iterations, self.passes
             row["value"], row["phase"], row["counts"] = value, self.phase, counts
-            row["seconds"] = math.nan if math.isnan(self.began) else cpu_seconds() - self.began
+            row["seconds"] = math.nan if math.isnan(self.began) else self.clock.call() - self.began
             self.kept += 1
         self.last_value = value if counts else math.nan  # so that the first to count is news
         self.last_phase, self.last_passes = self.phase, self.passes

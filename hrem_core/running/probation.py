@@ -60,11 +60,15 @@ class Probation:
         self.pending.value = math.inf
 
     @compiled
+    def collapses(self, before: Array, after: Array) -> bool:
+        self.before[:] = before
+        self.after[:] = after
+        return self.applies and self.has_collapsed.call() > 0
+
+    @compiled
     def sets_aside(self, best: Point, point: Point, w: Array, value: float) -> bool:
         """Whether the step from the point to w collapsed. If so, the point returns to the best."""
-        self.before[:] = point.w
-        self.after[:] = w
-        if not self.has_collapsed.call():
+        if not self.collapses(point.w, w):
             return False
         if -math.inf < value < point.value:
             self.collapsed.move_to(w, value)

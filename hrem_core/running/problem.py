@@ -1,12 +1,13 @@
 """A problem: a model on its data, with the one budget and the one count of passes."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from hrem_core._jit.interpreter import cpu_seconds
+from hrem_core._jit.links import Callback
 from hrem_core.contract import Array
 from hrem_core.errors import InputError
 from hrem_core.model.packed import PackedModel
@@ -61,7 +62,8 @@ class Problem(Counter):
             most_iterations=iterations,
             target=target,
             keep_all=keep_all,
-            began=cpu_seconds() if timed else math.nan,
+            clock=Callback(time.process_time),
+            began=time.process_time() if timed else math.nan,
             rows=np.empty(ROWS_AT_ONCE, HISTORY),
         )
         self.model = model

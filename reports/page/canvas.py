@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
+from reports.page.font import light_font
 from reports.text import printable
 from reports.wording import power_of_ten
 from simulations.storage.manifest import AlgorithmFacts
@@ -26,6 +26,7 @@ from simulations.storage.manifest import AlgorithmFacts
 WIDTH, TOP, BELOW, LINE = 3.4, 0.3, 0.45, 0.157
 _LABEL_WIDTH = 1.45
 SMALL = 8  # points
+BOLD: dict[str, Any] = {"size": SMALL, "weight": "bold", "family": "sans-serif"}
 
 # Okabe and Ito's colours, then Paul Tol's muted ones. Markers and dashes repeat the distinction.
 _OKABE_ITO = ("#333333", "#56B4E9", "#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7")
@@ -112,11 +113,16 @@ def text_width(text: str) -> float:
 def theme() -> Iterator[None]:
     """Our style, whatever the user's matplotlibrc says; the same figure gives the same bytes."""
     ours: dict[Any, Any] = {
+        "font.family": [*light_font(), "sans-serif"],
         "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
         **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
         **dict.fromkeys(["font.size", "axes.labelsize"], 8.5),
         **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
-        "axes.grid": True,
+        **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor"], ".15"),
+        **dict.fromkeys(["xtick.color", "ytick.color"], ".15"),
+        **dict.fromkeys(["axes.grid", "axes.axisbelow", "patch.force_edgecolor"], True),
+        "patch.edgecolor": "white",
+        "lines.solid_capstyle": "round",
         "grid.color": "#e8e8e8",
         "lines.markersize": 4,
         "lines.linewidth": 1.4,
@@ -128,7 +134,7 @@ def theme() -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         mpl.rcdefaults()
-        mpl.rcParams.update({**sns.axes_style("ticks"), **sns.plotting_context("paper"), **ours})
+        mpl.rcParams.update(ours)
         yield
 
 

@@ -1,11 +1,12 @@
 """Figures of a user's problem: its optima, and the best fit of a built-in model on its data."""
 
 from collections.abc import Iterator
+from colorsys import hls_to_rgb
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from scipy import stats
 
 from reports.page import canvas
@@ -95,8 +96,7 @@ def component_colours(k: int) -> list[str]:
     """Beyond the colours that all can tell apart: evenly spaced hues, in turn dark and light."""
     if k <= len(_OKABE_ITO):
         return list(_OKABE_ITO[:k])
-    shades = [sns.husl_palette(k, s=0.95, l=lightness).as_hex() for lightness in (0.4, 0.75, 0.58)]
-    return [shades[c % len(shades)][c] for c in range(k)]
+    return [to_hex(hls_to_rgb(c / k, (0.28, 0.68, 0.45)[c % 3], 0.85)) for c in range(k)]
 
 
 def _say_shown(axes: Axes, part: str) -> None:

@@ -60,9 +60,7 @@ def overview(results: Results, looks: Looks) -> Iterator[Picture]:
                 j + 0.5, i + 0.5, "not run", size=6.5, ha="center", va="center", color="#777777"
             )
         else:
-            axes.text(
-                j + 0.5, i + 0.35, whole_percent(rate), size=canvas.SMALL, weight="bold", **style
-            )
+            axes.text(j + 0.5, i + 0.35, whole_percent(rate), **canvas.BOLD, **style)
             axes.text(j + 0.5, i + 0.75, brief(float(costs[i, j])), size=7, **style)
     axes.set_xticks(np.arange(len(labels)) + 0.5, labels)
     axes.set_yticks(np.arange(len(names)) + 0.5, names)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
+from matplotlib.colors import LinearSegmentedColormap
 
 from reports.evidence import ValleyMap
 from reports.page import canvas
@@ -24,7 +24,8 @@ def landscape(valley: ValleyMap | None, results: Results, looks: Looks) -> Itera
     axes = panel("valley", [start, em, hrem], height=2.3, right=0.64)
     axis = np.linspace(-valley.bound, valley.bound, len(valley.gaps))
     levels = [0, 0.002, 0.02, 0.08, 0.14, 0.15, 0.17, 0.2, 0.24]
-    colours = sns.light_palette("#5b7f9b", len(levels) - 1, reverse=True)
+    shades = LinearSegmentedColormap.from_list("", ["#5b7f9b", "#f0f1f2"])
+    colours = shades(np.linspace(0, 1, len(levels) - 1))
     gaps = np.clip(valley.gaps, 0, levels[-1])
     bands = axes.contourf(axis, axis, gaps, levels, colors=colours)
     scale = axes.figure.colorbar(bands, cax=axes.inset_axes((1.04, 0, 0.04, 1)), format="%g")

@@ -9,10 +9,10 @@ from scipy.special import expit, log_expit
 from hrem_core._jit import lane_math, vectors
 from hrem_core._jit.decorators import KERNEL
 from hrem_core._jit.lanes import lane_array
+from hrem_core._jit.quadratic import minimise_in_box
 from hrem_core._jit.views import lanes
 from hrem_core.models.perceptron import logistic
 from hrem_core.models.perceptron.network import in_blocks
-from hrem_core.models.perceptron.quadratic import minimise_in_box
 
 
 @numba.njit(**KERNEL)

@@ -19,7 +19,7 @@ step = numba.njit(**KERNEL)(lambda descent, problem: descent.step(problem))
 
 def begun(model, w):
     problem = Problem(model.packed, np.array(w, float), budget=1000)
-    return problem, hrem_plus.begin(problem, {"w": problem.first.w}, epsilon=0).descent
+    return problem, hrem_plus.begin(problem, {"w": problem.first.w}, None, epsilon=0).descent
 
 
 def activations(model, w):

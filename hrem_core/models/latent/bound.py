@@ -18,7 +18,7 @@ from hrem_core.models.latent.emissions import TIED, Emission, Gaussian, draw_cat
 from hrem_core.models.latent.layout import lay_out
 from hrem_core.models.latent.needles import exceeds, find_needle
 from hrem_core.models.latent.starts import STARTS, starting_posterior
-from hrem_core.running.kernels import Kernels
+from hrem_core.running.kernels import kernels_of
 
 FLOOR = 1e-8  # of the data's variance
 
@@ -41,7 +41,7 @@ class BoundMixture(PackedModel):
         self.likelihood = not (self.weight % 1).any()  # other weights are no counts of rows
         self._em = lay_out(emission, self.x, self.weight, k, self.space.size)
         self._mixture = mixture_kernel.link(self._em)
-        self.kernels = Kernels(self._link().ready())
+        self.kernels = kernels_of(self._link(), self.space)
         self.collapse_rule = emission.collapse_rule
 
     @staticmethod
@@ -135,7 +135,7 @@ class BoundMixture(PackedModel):
     def _points(self) -> Array:
         """The rows as k-means sees them: categories are columns of zeros and ones."""
         columns = self._em.x[:, 1:].transpose(0, 2, 1).reshape(-1, self._em.x.shape[1] - 1)
-        return columns[: len(self.x)] - columns[0]
+        return np.ascontiguousarray(columns[: len(self.x)] - columns[0])
 
     @cached_property
     def _spread(self) -> Array:

@@ -11,7 +11,7 @@ from hrem_core._jit.decorators import entry_point, inlined, kernel
 from hrem_core._jit.lane_math import log
 from hrem_core._jit.lanes import WIDTH, Lanes, lane_array, larger, total
 from hrem_core._jit.state import state
-from hrem_core._jit.vectors import assign
+from hrem_core._jit.vectors import assign, normalise
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
 from hrem_core.models.latent import moments
@@ -60,7 +60,7 @@ def run_job(chain: Chain, job: int, w: Array, out: Array) -> float:
                 out[at] = (
                     w[at] * chain.counts[i, j // WIDTH, j % WIDTH] if value < math.inf else math.nan
                 )
-        moments.normalise(out[: k + k * k], k)
+        normalise(out[: k + k * k], k)
         moments.maximise(em, out[k + k * k :])
     return value
 

@@ -7,7 +7,7 @@ from hrem_core._jit.lane_math import log
 from hrem_core._jit.lanes import WIDTH, lane_array, total
 from hrem_core._jit.links import Link
 from hrem_core._jit.state import state
-from hrem_core._jit.vectors import assign
+from hrem_core._jit.vectors import assign, normalise
 from hrem_core._jit.views import lanes
 from hrem_core.contract import Array
 from hrem_core.models.latent import moments
@@ -45,7 +45,7 @@ def run_job(mixture: Mixture, job: int, given: Array, out: Array) -> float:
         return value
     for c in range(em.k):
         out[c] = moments.mass_of(em, c) if value < math.inf else math.nan
-    moments.normalise(out[: em.k], em.k)
+    normalise(out[: em.k], em.k)
     moments.maximise(em, out[em.k :])
     return value
 

@@ -3,6 +3,7 @@
 from hrem_core._jit.decorators import inlined, kernel
 from hrem_core._jit.interpreter import allow_interrupt
 from hrem_core._jit.lanes import total
+from hrem_core._jit.vectors import normalise
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
 from hrem_core.models.latent.densities import add_scaled, set_apart
@@ -99,17 +100,6 @@ def maximise(em: Emissions, w: Array) -> None:
                 out[at + j * d + i] = out[at + i * d + j] = out[at + i * d + j] + share * entry
         for j in range(d):
             out[c * d + j] += em.centre[c, j + 1]
-
-
-@kernel
-def normalise(values: Array, length: int) -> None:
-    """Make each run of this length sum to 1. One that is all zeros becomes uniform."""
-    for first in range(0, values.size, length):
-        both = 0.0
-        for j in range(first, first + length):
-            both += values[j]
-        for j in range(first, first + length):
-            values[j] = values[j] / both if both != 0 else 1 / length
 
 
 @inlined

@@ -1,9 +1,12 @@
 """The usual ways to start a mixture. Each gives a posterior, and an M-step does the rest."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 
+from hrem_core._jit.decorators import entry_point, kernel
+from hrem_core._jit.views import numbers
 from hrem_core.contract import Array
 
 STARTS = ("kmeans", "kmeans++", "random", "mix")
@@ -23,26 +26,65 @@ def starting_posterior(
     if len(points) > MOST_ROWS:
         sample = points[rng.choice(len(points), MOST_ROWS, p=weight / weight.sum())]
         mass = np.ones(MOST_ROWS)
-    centres = _seeds(sample, mass, k, rng)
-    for _ in range(MOST_ROUNDS if kind == "kmeans" else 0):
-        members = _nearest(sample, centres).T * mass
-        sizes = members.sum(axis=1, keepdims=True)
-        before, centres = centres, np.where(sizes > 0, members @ sample / (sizes + 1e-300), centres)
-        if (centres == before).all():
-            break
-    return (1 - blur) * _nearest(points, centres) + blur / k
+    centres, nearest = np.empty((k, points.shape[1])), np.zeros(len(points), np.int64)
+    _seed(sample, mass, rng.random(k), centres, np.ones(len(sample)))
+    sums = np.empty((k, points.shape[1] + 1))
+    _improve(sample, mass, centres, sums, nearest, MOST_ROUNDS if kind == "kmeans" else 0)
+    _assign(points, centres, nearest)
+    return ((1 - blur) * np.eye(k) + blur / k)[nearest]
 
 
-def _seeds(points: Array, weight: Array, k: int, rng: Generator) -> Array:
+@kernel
+def _squared_distance(points: Array, i: int, centres: Array, c: int) -> float:
+    result = 0.0
+    for j in range(points.shape[1]):
+        result += (numbers(points)[i, j] - numbers(centres)[c, j]) ** 2
+    return result
+
+
+@entry_point
+def _seed(points: Array, weight: Array, draws: Array, centres: Array, distance: Array) -> None:
     """k-means++: draw each seed in proportion to its squared distance from the others."""
-    seeds, distance = [], np.ones(len(points))
-    for _ in range(k):
-        edges = np.cumsum(weight * distance + 1e-300)
-        seeds.append(points[np.searchsorted(edges, rng.random() * edges[-1])])
-        new = ((points - seeds[-1]) ** 2).sum(axis=1)
-        distance = np.minimum(distance, new) if len(seeds) > 1 else new
-    return np.array(seeds)
+    for c in range(len(centres)):
+        left, row = 0.0, 0
+        for i in range(len(points)):
+            left += draws[c] * (weight[i] * distance[i] + 1e-300)
+        while row < len(points) - 1 and left > weight[row] * distance[row] + 1e-300:
+            left, row = left - (weight[row] * distance[row] + 1e-300), row + 1
+        for j in range(points.shape[1]):
+            centres[c, j] = points[row, j]
+        for i in range(len(points)):
+            distance[i] = min(
+                _squared_distance(points, i, centres, c), distance[i] if c else math.inf
+            )
 
 
-def _nearest(points: Array, centres: Array) -> Array:
-    return np.eye(len(centres))[cdist(points, centres, "sqeuclidean").argmin(axis=1)]
+@entry_point
+def _assign(points: Array, centres: Array, nearest: np.ndarray) -> bool:
+    """Give each point its nearest centre. Returns whether any has changed."""
+    has_changed = False
+    for i in range(len(points)):
+        least, chosen = math.inf, 0
+        for c in range(len(centres)):
+            distance = _squared_distance(points, i, centres, c)
+            least, chosen = min(least, distance), c if distance < least else chosen
+        has_changed, nearest[i] = has_changed or nearest[i] != chosen, chosen
+    return has_changed
+
+
+@entry_point
+def _improve(
+    points: Array, weight: Array, centres: Array, sums: Array, nearest: np.ndarray, rounds: int
+) -> None:
+    """Lloyd's rounds. The last column of `sums` is for the weights."""
+    for turn in range(rounds):
+        if not _assign(points, centres, nearest) and turn:
+            return
+        sums.fill(0.0)
+        for i in range(len(points)):
+            sums[nearest[i], -1] += weight[i]
+            for j in range(points.shape[1]):
+                sums[nearest[i], j] += weight[i] * points[i, j]
+        for c in range(len(centres)):
+            for j in range(points.shape[1] if sums[c, -1] > 0 else 0):
+                centres[c, j] = sums[c, j] / sums[c, -1]

@@ -16,7 +16,7 @@ from hrem_core.models.perceptron.data import second_moments
 from hrem_core.models.perceptron.gram import CHUNK
 from hrem_core.models.perceptron.network import Network
 from hrem_core.models.perceptron.starts import Geometry
-from hrem_core.running.kernels import Kernels
+from hrem_core.running.kernels import kernels_of
 
 
 class BoundPerceptron(PackedModel):
@@ -27,7 +27,7 @@ class BoundPerceptron(PackedModel):
         self.perceptron_data, self.network = data, network
         box = Constraint("in the box", low=network.lower, high=network.upper)
         self.space = Space({"w": network.lower}, {"w": box})
-        self.kernels = Kernels(Link(projections.run_job, network).ready())
+        self.kernels = kernels_of(Link(projections.run_job, network), self.space)
         self.data = {}
         self.functions = {"gradient": lambda params, _: self._gradient(params["w"])}
 

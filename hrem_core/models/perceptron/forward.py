@@ -4,7 +4,7 @@ from typing import Any
 
 from hrem_core._jit.decorators import entry_point, inlined, kernel
 from hrem_core._jit.interpreter import allow_interrupt
-from hrem_core._jit.lane_math import decay, log, sigmoids
+from hrem_core._jit.lane_math import decay_as_quotient, log, sigmoids
 from hrem_core._jit.lanes import WIDTH, Lanes, if_positive, total
 from hrem_core._jit.views import lanes, numbers
 from hrem_core.contract import Array
@@ -59,7 +59,7 @@ def set_activations(net: Network, w: Array, x: Array) -> None:
 
 @kernel
 def set_units(net: Network, w: Array, x: Array, first: int) -> None:
-    """Tabulate P(z_i | x) for the next blocks, scaled so that the likelier value has 1.
+    """Tabulate P(z_i | x) for the next blocks, scaled so that the likelier value is near 1.
 
     Short separate loops keep the processor busier than one long one does.
     """
@@ -68,8 +68,8 @@ def set_units(net: Network, w: Array, x: Array, first: int) -> None:
     set_activations(net, w, x[first : first + count])
     for k in range(count * net.hidden):
         a = units[k, 0]
-        tail = decay(a)
-        units[k, 0], units[k, 1] = if_positive(a, tail, 1.0), if_positive(a, 1.0, tail)
+        less, more = decay_as_quotient(a)
+        units[k, 0], units[k, 1] = if_positive(a, less, more), if_positive(a, more, less)
 
 
 @inlined
@@ -102,11 +102,18 @@ def table_of(i: int) -> tuple[int, int]:
 @inlined
 def probabilities(net: Network) -> tuple[Lanes, Lanes]:
     """P(y = 0 | x) and P(y = 1 | x), each from positive terms, under the tabulated prior."""
-    prior = lanes(net.prior)
-    zero = one = 0.0
-    for block in range(len(net.z)):
-        zero = zero + prior[WIDTH + block] * weigh(net.prior, net.output[0], block)
-        one = one + prior[WIDTH + block] * weigh(net.prior, net.output[1], block)
+    prior, output = lanes(net.prior), numbers(net.output)
+    if len(net.z) == 1:
+        zero, one = weigh(net.prior, net.output[0], 0), weigh(net.prior, net.output[1], 0)
+    else:
+        zero = one = 0.0
+        for first in range(0, len(net.z), 2):  # four sums share their loads
+            a = b = c = d = 0.0
+            for k in range(WIDTH):
+                a, b = a + prior[k] * output[0, first, k], b + prior[k] * output[0, first + 1, k]
+                c, d = c + prior[k] * output[1, first, k], d + prior[k] * output[1, first + 1, k]
+            u, v = prior[WIDTH + first], prior[WIDTH + first + 1]
+            zero, one = zero + (u * a + v * b), one + (u * c + v * d)
     scale = 1.0 / (zero + one)
     return zero * scale, one * scale
 

@@ -7,12 +7,12 @@ from hrem_core._jit.decorators import kernel
 from hrem_core._jit.interpreter import allow_interrupt
 from hrem_core._jit.lane_math import decay, log_one_plus, sigmoids
 from hrem_core._jit.lanes import if_positive, larger, total
+from hrem_core._jit.quadratic import minimise_in_box
 from hrem_core._jit.vectors import assign
 from hrem_core._jit.views import lanes
 from hrem_core.contract import Array
 from hrem_core.models.perceptron.forward import activation
 from hrem_core.models.perceptron.gram import add_gram, add_products, clear
-from hrem_core.models.perceptron.quadratic import minimise_in_box
 
 MOST_ITERATIONS = 200
 
