@@ -20,7 +20,7 @@ PATIENCE = 4  # moves that may fail in a row, for each component, before a fresh
 LOOSE = 100  # times the problem's `settling`: optima that are this close count as one
 FIRST_STARTS = 3  # before the first move, since on many problems one of them succeeds
 MANY = 6  # components, from which on a fresh start seldom succeeds and regrouping pays
-ROUGH = 8  # passes from a fresh start, after which so many components are regrouped
+ROUGH_STARTS, ROUGH_STEPS = 2, 2  # so with that many, fresh starts are few and are not finished
 
 
 @state
@@ -32,18 +32,17 @@ class Hopping:
     # The methods of `Hops`.
     draw: Callback
     move: Callback
-    regroup_home: Callback
-    regroup_here: Callback
-    k: int  # components, or 1 if the model allows no moves
+    regroup: Callback
+    k: int  # components, or 0 if the model allows no moves
     is_many: bool
     least_fall: float
     values: Array  # the last along the descent, in a ring
     steps: int = 0
     rival: float = math.inf  # what the descent must beat
     starts: int = 1
-    failures: int = 0
+    moves: int = 0  # from this home
     is_fresh: bool = True  # whether the descent is from a fresh start
-    is_rough: bool = False  # whether it was interrupted, to be regrouped
+    is_rough: bool = False  # whether home is the end of a descent that was not finished
 
     @compiled
     def step(self, problem: Problem) -> bool:
@@ -61,28 +60,26 @@ class Hopping:
             is_done = fall < max(self.least_fall, 1e-13 * abs(value))
         else:
             is_done = min(fall, pace) < LOOSE * probation.settling
-        if is_done and value < self.rival and not probation.collapses(point.w, point.w):
+        is_cut = self.is_fresh and self.is_many and not is_done and self.steps >= ROUGH_STEPS
+        is_better = (is_done and value < self.rival) or (is_cut and value < self.home.value)
+        if is_better and not probation.collapses(point.w, point.w):
             self.home.move_to(point.w, value)
-            self.failures = 0
-        self.is_rough = self.is_fresh and self.is_many and not is_done and self.steps >= ROUGH
-        return not (is_done or self.is_rough) and value - HORIZON * pace <= self.rival
+            self.moves, self.is_rough = 0, is_cut
+        return not (is_done or is_cut) and value - HORIZON * pace <= self.rival
 
     @compiled
     def restart(self, problem: Problem, rng: Generator) -> None:
         """Begin the next descent: after a move if there is a home to move from, else afresh."""
-        is_due = self.k > 1 and (self.is_many or self.starts >= FIRST_STARTS)
-        self.failures += not self.is_rough
-        if self.failures > PATIENCE * self.k and is_due:
-            self.home.value = math.inf
-        is_fresh = not (self.is_rough or (is_due and self.home.value < math.inf))
+        if self.moves >= PATIENCE * self.k > 0:
+            self.home.value, self.moves = math.inf, 0
+        is_due = self.k > 1 and self.starts >= (ROUGH_STARTS if self.is_many else FIRST_STARTS)
+        is_fresh = not (is_due and self.home.value < math.inf)
         if is_fresh:
             self.starts, passes = self.starts + 1, self.draw.call()
-        elif self.is_rough:  # with many components, finishing a first descent is seldom worth it
-            passes = self.regroup_here.call()
-        elif self.is_many and self.failures % 2:
-            passes = self.regroup_home.call()
+        elif self.is_many and self.moves % 2 == 0:
+            self.moves, passes = self.moves + 1, self.regroup.call()
         else:
-            passes = self.move.call()
+            self.moves, passes = self.moves + 1, self.move.call()
         problem.charge(int(passes))
         problem.begin_at(self.descent.point, self.descent.point.w)
         problem.strayed = not is_fresh
@@ -101,13 +98,13 @@ class Hopping:
     @compiled
     def set_out(self, rival: float, problem: Problem) -> None:
         self.descent.start_over()
-        self.rival = rival - LOOSE * problem.probation.settling
-        self.steps, self.is_fresh, self.is_rough = 0, False, False
+        self.rival = math.inf if self.is_rough else rival - LOOSE * problem.probation.settling
+        self.steps, self.is_fresh = 0, False
 
 
 def begin(problem: Problem, point: Point, least_fall: float, rng: Generator) -> Hopping:
     home = Point(point.w.copy(), math.inf)
     hops = Hops(problem.model, point.w, home.w, rng)
-    ways = map(Callback, (hops.draw, hops.move, hops.regroup_home, hops.regroup_here))
+    draw, move, regroup = map(Callback, (hops.draw, hops.move, hops.regroup))
     descent, k = with_anderson(problem, point), hops.k
-    return Hopping(descent, home, *ways, k, k >= MANY, least_fall, np.empty(WINDOW))  # type: ignore[call-arg, arg-type]
+    return Hopping(descent, home, draw, move, regroup, k, k >= MANY, least_fall, np.empty(WINDOW))

@@ -19,7 +19,7 @@ class Hops:
     def __init__(self, model: PackedModel, w: Array, home: Array, rng: Generator) -> None:
         self.model, self.w, self.home, self.rng = model, w, home, rng
         self.k = self.draws = self.passes = 0
-        self._known = b"", np.zeros(0)  # the last point whose posterior was paid for, and that
+        self._known = b"", np.zeros(0)  # the last home whose posterior was paid for, and that
         if {"posterior", "m_step"} <= model.functions.keys():
             with suppress(Fault, Excused):  # only its shape is used, so it costs no pass
                 shape = getattr(model.call("posterior", model.named(w)), "shape", ())
@@ -34,33 +34,23 @@ class Hops:
         return 0.0
 
     def move(self) -> float:
-        return self._fit(moved(self._posterior(self.home), self._refit, self.rng))
+        return self._fit(moved(self._posterior(), self._refit, self.rng))
 
-    def regroup_home(self) -> float:
-        return self._regroup(self.home) or self.move()
-
-    def regroup_here(self) -> float:
-        """If that cannot be done, `w` stays as it is."""
-        return self._regroup(self.w) or self._spent()
-
-    def _regroup(self, w: Array) -> float:
+    def regroup(self) -> float:
         with suppress(Fault, Excused):  # a model's functions may be written for its own k only
-            return self._fit(regrouped(self._posterior(w), self._refit_any, self.rng))
-        return 0.0
+            return self._fit(regrouped(self._posterior(), self._refit_any, self.rng))
+        return self.move()
 
     def _fit(self, shares: Array) -> float:
         self.model.space.pack(self.model.call("m_step", shares), self.w)
-        return self._spent()
-
-    def _spent(self) -> float:
         passes, self.passes = self.passes, 0
         return float(passes)
 
-    def _posterior(self, w: Array) -> Array:
-        if self._known[0] != w.tobytes():
+    def _posterior(self) -> Array:
+        if self._known[0] != self.home.tobytes():
             self.passes += 1
-            shares = self.model.call("posterior", self.model.named(w))
-            self._known = w.tobytes(), np.asarray(shares, float) + 1e-300
+            shares = self.model.call("posterior", self.model.named(self.home))
+            self._known = self.home.tobytes(), np.asarray(shares, float) + 1e-300
         return self._known[1]
 
     def _refit(self, shares: Array) -> Array:

@@ -13,7 +13,7 @@ from hrem_core.contract import Array
 from hrem_core.methods.moves import BLUR, Refit, choose
 
 SEED_MASS = 0.1  # rows' worth of all the data that a seed gets beside its own row
-MERGED = 0.5  # of the surplus components, at most, in one round
+MERGED = 0.6  # of the surplus components, at most, in one round
 
 
 def regrouped(shares: Array, refit: Refit, rng: Generator) -> Array:

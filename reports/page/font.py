@@ -1,4 +1,4 @@
-"""A light copy of the figures' font. Each PDF parses its font anew, which takes most of its time."""
+"""A light copy of the figures' font. Each PDF parses its font anew, which is slow."""
 
 from contextlib import suppress
 from functools import cache

@@ -5,7 +5,8 @@ import pytest
 
 from hrem_core import GaussianMixture, HiddenMarkovModel, PoissonMixture, run_em, run_hrem_plus
 from hrem_core.methods import hopping
-from hrem_core.running.problem import Problem
+from hrem_core.methods.hops import Hops
+from hrem_core.model.door import pack_model
 
 K = 12
 LABELS = np.repeat(np.tile(np.arange(K), 4), 10)
@@ -44,19 +45,19 @@ def test_a_users_functions_get_it_too(twelve, monkeypatch):
     assert gain(twelve, None, twelve.m_step(TRUTH, {"x": X}), monkeypatch) > 2
 
 
-def test_wider_passes_are_charged_by_their_width(twelve, monkeypatch):
-    posterior, charge, events = twelve.posterior, Problem.charge, []
+def test_wider_passes_are_charged_by_their_width(twelve):
+    posterior, widths = twelve.posterior, []
 
     def watched(params, data):
-        if (width := len(params["means"])) > K:
-            events.append((events[-1], width))
+        widths.append(len(params["means"]))
         return posterior(params, data)
 
     twelve.posterior = watched
-    monkeypatch.setattr(Problem, "charge", lambda self, n: events.append(n) or charge(self, n))
-    run_hrem_plus(twelve, budget=60)
-    wide = [event for event in events if isinstance(event, tuple)]
-    assert wide[0] == (2, 2 * K) and all(passes * K >= width for passes, width in wide)
+    model, rng = pack_model(twelve), np.random.default_rng(0)
+    hops = Hops(model, w := model.draw(rng), w.copy(), rng)
+    widths.clear()
+    assert hops.regroup() == sum(-(-width // K) for width in widths)
+    assert widths[:2] == [K, 2 * K]
 
 
 @pytest.mark.parametrize("fit", [lambda s: s[:, :K], lambda s: s.reshape(len(X), K)])
