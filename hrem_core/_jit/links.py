@@ -62,7 +62,8 @@ class Link:
         if self._entry is None:
             return 0, 0
         signature = numba.typeof(self._state), types.int64, _VECTOR, _VECTOR
-        self._entry.compile(signature)
+        if signature not in self._entry.overloads:
+            self._entry.compile(signature)
         compiled = self._entry.overloads[signature]
         function = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
         return function, self._lay_out(self._state)

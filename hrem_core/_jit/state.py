@@ -8,7 +8,7 @@ and its classes count references, either of which costs more than a small pass d
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, dataclass_transform
 
 import numba
@@ -38,7 +38,8 @@ _TYPES: dict[tuple[Any, ...], "_StateType"] = {}
 @dataclass_transform()
 def state(cls: Class) -> Class:
     """A dataclass of numbers, links, other states and C-contiguous arrays that are not replaced."""
-    cls._numba_type_ = property(_type_of)  # type: ignore[attr-defined]
+    cls._numba_type_ = property(partial(_type_of, cls))  # type: ignore[attr-defined]
+    cls._open_fields = [name for name, kind in cls.__annotations__.items() if kind is Any]  # type: ignore[attr-defined]
     for name, function in vars(cls).items():
         if getattr(function, "is_compiled", False):
             if name not in _METHODS:
@@ -55,13 +56,9 @@ def compiled(method: Function) -> Function:
 
 def is_compilable(memory: Any) -> bool:
     """Whether an object is a state, and so are the objects in its fields of type `Any`."""
-    return hasattr(cls := type(memory), "_numba_type_") and all(
-        is_compilable(getattr(memory, name)) for name in _open_fields(cls)
+    return hasattr(memory, "_open_fields") and all(
+        is_compilable(getattr(memory, name)) for name in memory._open_fields
     )
-
-
-def _open_fields(cls: type) -> list[str]:
-    return [name for name, kind in cls.__annotations__.items() if kind is Any]
 
 
 def _compile_method(function: Callable[..., Any]) -> None:
@@ -87,10 +84,11 @@ class _StateType(types.Type):  # type: ignore[misc]
         return self.name
 
 
-def _type_of(instance: Any) -> _StateType:
-    cls: Any = next(base for base in type(instance).__mro__ if "_numba_type_" in vars(base))
-    varying = [getattr(instance, name)._numba_type_ for name in _open_fields(cls)]
-    if (key := (cls, *varying)) not in _TYPES:  # the other fields are alike in every instance
+def _type_of(cls: Any, instance: Any) -> _StateType:
+    varying = [getattr(instance, name)._numba_type_ for name in cls._open_fields]
+    if (
+        key := (cls, *map(id, varying))
+    ) not in _TYPES:  # the other fields are alike in every instance
         declared: dict[Any, Any] = {float: types.float64, int: types.int64, bool: types.boolean}
         fields = {
             field.name: declared.get(field.type) or numba.typeof(getattr(instance, field.name))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
 from hrem_core.model.data import Data
+from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.precision import DOUBLE
 from hrem_core.model.space import Params, Space
 
@@ -107,6 +109,14 @@ class PackedModel:
         if name not in self.functions:
             raise InputError(f"this algorithm needs {name}, which the model does not define")
         return self.functions[name](first, dict(self.data))
+
+    def shares(self, params: Params) -> Array | None:
+        """The posterior, if the model has one that shares each row out among components."""
+        with suppress(Fault, Excused, InputError, TypeError, ValueError):
+            found = np.array(self.call("posterior", params), float)
+            if found.ndim == 2 and (found >= 0).all() and np.allclose(found.sum(1), 1, atol=1e-4):
+                return found
+        return None
 
     def named(self, w: Array) -> Params:
         return self.space.unpack(w)

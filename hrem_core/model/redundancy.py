@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from hrem_core.contract import Array
 from hrem_core.errors import InputError
 from hrem_core.model.faults import Excused, Fault
 from hrem_core.model.iterate import Iterate
@@ -16,16 +17,13 @@ FLAT = 1e-5  # of the curvature of single coordinates
 
 def is_redundant(model: PackedModel, point: Iterate, tolerance: float, look: Look | None) -> bool:
     """With a posterior and an M-step, by merging two components. Otherwise by the curvature."""
-    if {"posterior", "m_step"} <= model.functions.keys():
+    if "m_step" in model.functions and (shares := model.shares(model.named(point.w))) is not None:
         with suppress(Fault, Excused, InputError, ValueError):
-            return _can_merge(model, point, tolerance)
+            return _can_merge(model, shares, point.value + tolerance)
     return look is not None and _has_idle_weights(look)
 
 
-def _can_merge(model: PackedModel, point: Iterate, tolerance: float) -> bool:
-    shares = np.array(model.call("posterior", model.named(point.w)), float)
-    if shares.ndim != 2 or not np.allclose(shares.sum(axis=1), 1, atol=1e-4):
-        raise ValueError("this is no posterior over components")
+def _can_merge(model: PackedModel, shares: Array, enough: float) -> bool:
     if (k := shares.shape[1]) < 2:
         return False
     shapes = shares / (shares.max(axis=0) + 1e-300)
@@ -40,7 +38,7 @@ def _can_merge(model: PackedModel, point: Iterate, tolerance: float) -> bool:
         merged[:, pair] = shares[:, pair].mean(axis=1, keepdims=True)
         w = model.space.pack(model.call("m_step", merged))
         for _ in range(MENDING_STEPS):
-            if model.kernels.objective(w) <= point.value + tolerance:
+            if model.kernels.objective(w) <= enough:
                 return True
             model.kernels.step_into(w.copy(), w)
     return False

@@ -1,6 +1,7 @@
 """A study's summary in the terminal."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -28,11 +29,15 @@ def print_summary(results: "Results") -> None:
     for alarm in results.alarms:
         print_alarm(alarm)
     study, facts = results.study, featured(results)
-    found = (*planted_findings(results), *fit_findings(results, facts))
+    leads_with_planted = bool(results.planted) and not results.has_catalogue
+    found = (
+        *(planted_findings(results) if leads_with_planted else ()),
+        *fit_findings(results, facts),
+    )
     findings = (f"{headline} {detail}" for headline, detail in found)
     for line in (*results.cautions, *findings):
         console.print(printable(line.strip()), soft_wrap=True)
-    if results.planted:
+    if leads_with_planted:
         console.print("", _planted(results), "")
     for block in labelled(facts, results.fits[facts.name], MOST_ROWS) if facts else ():
         console.print("", _parameters(block), "")
@@ -117,9 +122,8 @@ def _grid(results: "Results") -> Table:
     table.add_column("success,\npasses a\nsuccess", overflow="fold")
     for label in results.algorithms:
         name = label.replace("-", "-\n") if len(label) > 9 else label
-        table.add_column(
-            printable(name.replace("(start=", "\n(")), justify="right", overflow="fold"
-        )
+        name = re.sub(r"\((start|accelerate)=", "\n(", name)
+        table.add_column(printable(name), justify="right", overflow="fold")
     for problem in results.problems:
         table.add_row(
             printable(problem), *(cells.get((problem, a), "") for a in results.algorithms)

@@ -87,3 +87,5 @@ DEFAULT_PROBLEMS = (
     "deaths",
     "claims",
 )
+# The default report has this one too. It is small, since each run has a data set of its own.
+PLANTED = {"name": "planted", "model": "poisson-mixture", "components": 10, "planted": {"rows": 20}}

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 
 from hrem_core.contract import Array
 from hrem_core.errors import InputError, unknown_name
@@ -68,11 +68,11 @@ def plant_built_in(
 
 def _scattered(k: int, d: int, rng: np.random.Generator) -> Array:
     """Random points, of which the closest two are 1 apart. Their cube grows until they fit."""
-    points, side = np.zeros((0, d)), 0.5
+    points, side = list[list[float]](), 0.5
     while len(points) < k:
-        new = side * rng.random((1, d))
-        if (cdist(new, points) >= 1).all():
-            points = np.vstack([points, new])
+        new = (side * rng.random(d)).tolist()
+        if all(math.dist(new, point) >= 1 for point in points):
+            points.append(new)
         else:
             side *= 1.01
-    return points / pdist(points).min() if k > 1 else points
+    return np.array(points) / (pdist(points).min() if k > 1 else 1)

@@ -1,6 +1,5 @@
 """The classification of a model's rows. This runs in a worker process."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,5 @@ def classify(given: Any, model: PackedModel, params: dict[str, Any]) -> Classifi
     """`given` is the model as the study names it, and `model` its packed form."""
     if isinstance(given, LatentModel) and is_built_in(given):  # `model` may have merged the rows
         return Classification.of(np.asarray(given.posterior(params)), given.rows, given.row_weights)
-    with suppress(Exception, SystemExit):  # there may be no posterior, or one of another kind
-        posterior = np.asarray(model.call("posterior", params), float)
-        if posterior.ndim == 2 and (posterior >= 0).all() and np.allclose(posterior.sum(axis=1), 1):
-            return Classification.of(posterior, np.arange(len(posterior)) + 1)
-    return None
+    shares = model.shares(params)
+    return None if shares is None else Classification.of(shares, np.arange(len(shares)) + 1)

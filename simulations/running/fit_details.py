@@ -1,7 +1,6 @@
 """What only the data can add to a best fit. This runs in a worker process."""
 
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -79,11 +78,8 @@ def _add_smallest_component(
 
 def _rows_held(model: PackedModel, params: dict[str, Any]) -> dict[str | None, np.ndarray]:
     """Each component's rows by the posterior; or else by each parameter that could be shares."""
-    with suppress(Exception, SystemExit):  # there may be no posterior, or one of another kind
-        posterior = np.asarray(model.call("posterior", params), float)
-        for shares in (posterior, posterior.T):
-            if shares.ndim == 2 and np.allclose(shares.sum(axis=1), 1):
-                return {None: shares.sum(axis=0)}
+    if (shares := model.shares(params)) is not None:
+        return {None: shares.sum(axis=0)}
     largest = max(model.data.values(), key=count_numbers, default=())
     rows = len(largest) if isinstance(largest, list | tuple) else (*np.shape(largest), 0)[0]
     return {

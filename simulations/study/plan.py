@@ -11,7 +11,7 @@ from simulations.algorithms.registry import (
     find_algorithm,
     function_name,
 )
-from simulations.problems.catalogue import DEFAULT_PROBLEMS
+from simulations.problems.catalogue import DEFAULT_PROBLEMS, PLANTED
 from simulations.storage.manifest import Manifest
 from simulations.storage.provenance import code_digest, digest_of, fingerprint, processor, versions
 from simulations.study.cell import Cell
@@ -22,6 +22,7 @@ from simulations.study.sizing import sized
 from simulations.study.user_code import UserCode
 
 MAX_CELLS = 10_000
+STARTS = ["kmeans", "kmeans++", "random"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Plan:
 
 def make_plan(study: Study, *, portable: bool = False) -> Plan:
     """Check a study. A portable plan runs on machines that lack the user's files."""
-    study = study.replace(problem=study.problem or DEFAULT_PROBLEMS)
+    if not study.problem:  # the sizes are spelt out, so that the planted problem does not cut them
+        entries = [*DEFAULT_PROBLEMS, PLANTED]
+        study = study.replace(problem=entries, runs=study.runs, budget=study.budget)
     _check_size(study)
     problems = plan_problems(study, portable)
     if not study.algorithm:
@@ -81,13 +84,10 @@ def _default_algorithms(problems: list[PlannedProblem], baseline: str | None) ->
         if not all(find_algorithm(name).refusal("", p.traits.offers) for p in problems)
     ]
     if all(problem.facts.family for problem in problems):
-        chosen = [
-            "em",
-            {"name": "em", "start": ["kmeans", "kmeans++", "random"]},
-            "em-restarts",
-            {"name": "em-restarts", "accelerate": "anderson"},
-            "hrem-plus",
-        ]
+        chosen = ["em", {"name": "em", "start": STARTS}, "em-restarts", "hrem-plus"]
+    if any(STARTS[0] in problem.traits.starts for problem in problems):  # a built-in mixture
+        accelerated = {"name": "em-restarts", "accelerate": "anderson"}
+        chosen.insert(chosen.index("em-restarts") + 1, accelerated)
     elif all(problem.facts.is_users_code for problem in problems):
         chosen.insert(1, "anderson")
     if baseline in ALGORITHMS and baseline not in chosen:
