@@ -86,9 +86,7 @@ class _StateType(types.Type):  # type: ignore[misc]
 
 def _type_of(cls: Any, instance: Any) -> _StateType:
     varying = [getattr(instance, name)._numba_type_ for name in cls._open_fields]
-    if (
-        key := (cls, *map(id, varying))
-    ) not in _TYPES:  # the other fields are alike in every instance
+    if (key := (cls, *map(id, varying))) not in _TYPES:  # the other fields never vary
         declared: dict[Any, Any] = {float: types.float64, int: types.int64, bool: types.boolean}
         fields = {
             field.name: declared.get(field.type) or numba.typeof(getattr(instance, field.name))

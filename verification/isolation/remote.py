@@ -117,6 +117,7 @@ class Remote:
             names.append("rng")
         given = dict(zip(names, arguments, strict=True))
         request: dict[str, Any] = {"settings": settings} if name == "plant" else {}
+        kept = {"data": given.get("data"), "form": self._form}
         if "rng" in given:
             request["seed"] = int(given["rng"].integers(2**31))
         if "params" in given:
@@ -124,10 +125,12 @@ class Remote:
                 key: wire.unstacked(value, self._started.get(key))
                 for key, value in given["params"].items()
             }
-            request["params"] = wire.encode(self._example, typed=self._is_r)
+            if self._is_r:  # a step mostly follows the objective at the same point
+                kept["params"] = self._example
+            else:
+                request["params"] = wire.encode(self._example)
         if "posterior" in given:
             request["posterior"] = wire.encode(given["posterior"])
-        kept = {"data": given.get("data"), "form": self._form}
         reply = self._ask_with(kept, call=name, **request)
         if name in ("step", "m_step", "objective") and wire.has_na(reply):
             raise ProgramCollapsed(f"{name} returned NA")
@@ -138,9 +141,10 @@ class Remote:
         if self._busy:
             self._start()
         pickled = {key: pickle.dumps(value) for key, value in kept.items() if value is not None}
-        new = {
-            key: wire.encode(kept[key]) for key in pickled if pickled[key] != self._sent.get(key)
-        }
+        if pickled.get("form") != self._sent.get("form"):  # R reads parameters by their form
+            self._sent.pop("params", None)
+        changed = (key for key in pickled if pickled[key] != self._sent.get(key))
+        new = {key: wire.encode(kept[key], typed=key == "params") for key in changed}
         self._sent |= pickled
         return self._ask(**request, **new)
 

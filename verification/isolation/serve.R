@@ -213,7 +213,7 @@ local(envir = new.env(parent = baseenv()), {
   reply("return", paste0("[", commas(text(Filter(is_offered, ls(model)))), "]"))
 
   # Calls -----------------------------------------------------------------------------------------
-  data <- params_form <- posterior_form <- NULL
+  data <- params <- params_form <- posterior_form <- NULL
   data_has_form <- FALSE
   encode_setting <- function(name) {
     value <- if (is.function(own(name))) own(name)() else own(name)
@@ -241,7 +241,7 @@ local(envir = new.env(parent = baseenv()), {
     }
     if (!is.null(request[["seed"]])) set.seed(request[["seed"]])
     f <- model[[name]]
-    params <- decode(request[["params"]], params_form)
+    if (!is.null(request[["params"]])) params <<- decode(request[["params"]], params_form)
     switch(name,
       objective = , penalty = , feasible = , degenerate = encode(f(params, data)),
       step = , fit = encode(f(params, data), typed = TRUE),
