@@ -17,9 +17,9 @@ from scipy.stats import gmean
 
 from benchmarks.held_out import HELD_OUT, real_tables
 from benchmarks.tables import table
-from hrem_core import GaussianMixture, run_hrem_plus
+from hrem_core import GaussianMixture, HiddenMarkovModel, run_hrem_plus
 from hrem_core.methods.moves import CHANCES, MOVES
-from simulations.problems.catalogue import PERCEPTRONS
+from simulations.problems.catalogue import LATENT, PERCEPTRONS
 
 PERCEPTRON: dict[str, dict[str, Any]] = {
     "as it is": {},
@@ -40,7 +40,7 @@ MIXTURE: dict[str, dict[str, Any]] = {
         for j, move in enumerate(MOVES)
     },
 }
-WINE = 5.06076e-05  # the best value found
+WINE, CHAIN = 5.06076e-05, 197.979  # the best values found
 # Tables that hrem-plus was tuned on: the source, the components, and the best fit.
 TABLES = [
     ("datasets iris iris[1:4]", 3, 180.185),
@@ -58,10 +58,11 @@ def cost(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
     """The ERT in passes on each problem."""
     for name, value in constants.items():
         owner, _, constant = name.rpartition(".")
-        patch = (lambda *_: None) if value is None else value
-        setattr(resolve_name(f"hrem_core.methods.{owner}"), constant, patch)
+        setattr(resolve_name(f"hrem_core.methods.{owner}"), constant, value)
     if on_mixtures:
         problems = [(GaussianMixture(table(source), k), best + 0.05) for source, k, best in TABLES]
+        problems += [(HiddenMarkovModel(table("datasets faithful faithful[1]"), 4), CHAIN + 0.05)]
+        problems += [(LATENT["deaths"].model(), LATENT["deaths"].lower_bound + 1e-3)]
     else:
         known = [(p.model(), p.lower_bound) for p in PERCEPTRONS.values()] + [*HELD_OUT.values()]
         wine = real_tables()["wine, 1 against 2"]
@@ -75,8 +76,7 @@ def cost(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
 
 def with_own_cache(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
     with tempfile.TemporaryDirectory() as cache:
-        if not on_mixtures:  # there the constants are interpreted
-            os.environ["HREM_CACHE"] = cache
+        os.environ["HREM_CACHE"] = cache
         return cost(constants, on_mixtures)
 
 

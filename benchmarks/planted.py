@@ -5,11 +5,13 @@ share. A run succeeds within 0.5 of the descent from the truth, or below it.
 """
 
 import argparse
+import time
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.stats import gmean
+from threadpoolctl import threadpool_limits
 
 from hrem_core import (
     GaussianMixture,
@@ -23,6 +25,7 @@ from hrem_core.methods.restarts import em_restarts
 from hrem_core.methods.short_runs import short_runs
 from hrem_core.running.driver import solve
 from hrem_core.running.problem import Problem
+from simulations.algorithms.scikit_learn import scikit_learn
 
 ROWS, SEPARATION, STAY = 100, 4.0, 0.8  # rows a component; standard deviations; of a chain
 TOLERANCE = 0.5
@@ -33,6 +36,7 @@ ALGORITHMS = {
     "short-runs, squarem": (short_runs, PEER | {"accelerate": "squarem", "steps": 4}),
     "em-restarts, squarem": (em_restarts, PEER | {"accelerate": "squarem", "give_up": 0.5}),
 }
+LIBRARY = [(scikit_learn, {"start": "kmeans", "epsilon_prime": least}) for least in (0.1, 2.0)]
 # The family, the components and the columns.
 PROBLEMS = [
     ("Gaussian", 10, 2),
@@ -80,32 +84,49 @@ def plant(family: str, k: int, d: int, rng: np.random.Generator) -> tuple[Any, f
 
 def attempt(
     algorithm: Any, settings: dict, model: Any, target: float, seed: list, budget: int
-) -> tuple[int, bool]:
-    """The passes and the success of one run, as a study would make it."""
+) -> tuple[int, float, bool]:
+    """The passes, the CPU seconds and the success of one run, as a study would make it."""
     start = model.packed.draw(np.random.default_rng([*seed, 1]))
+    began = time.process_time()
     problem = Problem(model.packed, start, budget, budget, target, TOLERANCE / 100)
     result = solve(algorithm, problem, np.random.default_rng([*seed, 2]), **settings)
-    return result.passes, result.stop == "target"
+    return result.passes, time.process_time() - began, result.stop == "target"
+
+
+def race(algorithms: list, in_seconds: bool, given: argparse.Namespace) -> None:
+    """Print each ERT with its successes, and then the best peer's over the first algorithm's."""
+    ratios = []
+    for place, problem in enumerate(PROBLEMS):
+        if in_seconds and problem[0] != "Gaussian":
+            continue
+        totals = np.zeros((len(algorithms), 3))
+        for run in range(given.runs):
+            seed = [given.seed, place, run]
+            planted = plant(*problem, np.random.default_rng(seed))
+            for one in algorithms if run == 0 else ():  # so that no compiling is timed
+                attempt(*one, *planted, seed, 30)
+            totals += [attempt(*one, *planted, seed, given.budget) for one in algorithms]
+        # With no success, all that was spent stands in for the cost.
+        costs = (1e3 * totals[:, 1] if in_seconds else totals[:, 0]) / np.maximum(totals[:, 2], 1)
+        ratios.append(costs[1:].min() / costs[0])
+        cells = (f"{cost:,.0f} ({won:.0f})" for cost, won in zip(costs, totals[:, 2], strict=True))
+        print("{} {}, {}".format(*problem), *cells, f"{ratios[-1]:.1f}", sep=" | ", flush=True)
+    print(f"Geometric mean: {gmean(ratios):.1f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"runs": 10, "budget": 1000, "seed": 1}.items():
+    for name, default in {"runs": 20, "budget": 1000, "seed": 2}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    given, ratios = parser.parse_args(), []
-    print("ERT in passes (successes) of", *ALGORITHMS, "the best peer over ours", sep=" | ")
-    for place, problem in enumerate(PROBLEMS):
-        totals = np.zeros((len(ALGORITHMS), 2), int)
-        for run in range(given.runs):
-            seed = [given.seed, place, run]
-            planted = plant(*problem, np.random.default_rng(seed))
-            totals += [attempt(*one, *planted, seed, given.budget) for one in ALGORITHMS.values()]
-        # With no success, all that was spent stands in for the cost.
-        costs = totals[:, 0] / np.maximum(totals[:, 1], 1)
-        ratios.append(costs[1:].min() / costs[0])
-        cells = (f"{cost:,.0f} ({won})" for cost, won in zip(costs, totals[:, 1], strict=True))
-        print("{} {}, {}".format(*problem), *cells, f"{ratios[-1]:.1f}", sep=" | ", flush=True)
-    print(f"Geometric mean: {gmean(ratios):.1f}")
+    parser.add_argument("--scikit-learn", action="store_true", help="race it instead, in CPU time")
+    given = parser.parse_args()
+    with threadpool_limits(1):
+        if given.scikit_learn:
+            print("ERT in ms (successes) of hrem-plus, and of scikit-learn with two tolerances")
+            race([ALGORITHMS["hrem-plus"], *LIBRARY], True, given)
+        else:
+            print("ERT in passes (successes) of", *ALGORITHMS, sep=" | ")
+            race([*ALGORITHMS.values()], False, given)
 
 
 if __name__ == "__main__":

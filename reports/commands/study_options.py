@@ -130,16 +130,18 @@ def simulate(
     task = bar.add_task("", total=len(plan.cells) * plan.study.runs)
 
     due = time.monotonic() + LOG_SECONDS
+    importing = Thread(target=import_module, args=[then], daemon=True)
 
     def advance(done: int, total: int) -> None:
         nonlocal due
         if not console.is_terminal and time.monotonic() > due:  # a file shows no bar
             due = time.monotonic() + LOG_SECONDS
             notify(f"{done:,} of {total:,} runs are made.")
+        if done and not importing.ident:  # no sooner, since the workers' imports come first
+            importing.start()
         bar.update(task, completed=done)
         bar.start()  # not before, so that a refusal is one line
 
-    (importing := Thread(target=import_module, args=[then], daemon=True)).start()
     try:
         run_and_store(plan, folder, arguments.jobs, arguments.scheduler, advance)
     except KeyboardInterrupt:

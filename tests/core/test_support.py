@@ -123,7 +123,11 @@ def test_an_edit_to_any_source_leaves_the_compiled_code_behind(tmp_path, monkeyp
 @pytest.mark.slow
 @pytest.mark.compiled
 def test_a_damaged_or_foreign_cache_is_rebuilt(tmp_path):
-    code = "import hrem_core as h; print(h.run_em(h.PoissonMixture([1, 5], 1)).value)"
+    code = (
+        "import numpy as np; from hrem_core.models.latent.starts import starting_posterior as f;"
+        "x = np.arange(9.0)[:, None]; rng = np.random.default_rng(0);"
+        "print(f(x**2, np.ones(9), 2, 'kmeans', 0.1, rng)[:, 0] @ x[:, 0])"
+    )
 
     def output(**more):
         env = os.environ | {"HREM_CACHE": str(tmp_path)} | more
@@ -132,7 +136,8 @@ def test_a_damaged_or_foreign_cache_is_rebuilt(tmp_path):
         ).stdout
 
     first = output()
-    for file in tmp_path.rglob("*.bin"):
+    assert (files := list(tmp_path.rglob("*.bin")))
+    for file in files:
         content = file.read_bytes()
         file.write_bytes(content[:5000] + bytes(200) + content[5200:])
     assert output() == first
