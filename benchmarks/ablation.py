@@ -1,4 +1,4 @@
-"""What each part of hrem-plus is worth: `python -m benchmarks.ablation`.
+"""What each part of hrem-plus is worth: `python -m benchmarks.ablation [perceptrons|mixtures]`.
 
 A part is switched off through its constant, which compiled code takes in when it is compiled. So
 each variant has a process and a cache of its own.
@@ -6,6 +6,7 @@ each variant has a process and a cache of its own.
 
 import math
 import os
+import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -34,7 +35,7 @@ MIXTURE: dict[str, dict[str, Any]] = {
     "as it is": {},
     "no moves": {"hopping.FIRST_STARTS": 10**9},
     "never gives a descent up": {"hopping.HORIZON": 10**9},
-    "no acceleration": {"anderson.FIRST_DAMPING": math.nan},
+    "no acceleration": {"anderson.FIRST_DAMPING": math.nan},  # which spoils every leap
     **{
         f"without `{move.__name__}`": {"moves.CHANCES": CHANCES * (np.arange(len(MOVES)) != j)}
         for j, move in enumerate(MOVES)
@@ -81,7 +82,8 @@ def with_own_cache(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
 
 
 if __name__ == "__main__":
-    for variants in (PERCEPTRON, MIXTURE):
+    parts = {"perceptrons": PERCEPTRON, "mixtures": MIXTURE}
+    for variants in map(parts.get, sys.argv[1:] or parts):
         print("\n| variant | passes | worst change |\n|---|---|---|")
         with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
             work = partial(with_own_cache, on_mixtures=variants is MIXTURE)

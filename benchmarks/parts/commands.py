@@ -25,6 +25,7 @@ COMMANDS = (
     f"hrem report --data small.csv {TABLE} 3 4 5 --out cold-table",
     f"hrem report --data small.csv {TABLE} 3 4 5 --out table",
     f"hrem report --data large.csv {TABLE} 3 4 5 --out large",
+    f"hrem report --data wide.csv {TABLE} 3 4 5 --out wide",
     "hrem verify my_em.py",
     "hrem report my_em.py --out mine",
     "hrem verify my_em.R",
@@ -73,7 +74,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(Path(__file__).parents[2] / "examples", folder, dirs_exist_ok=True)
         rng = np.random.default_rng(0)
-        for name, count in (("small", 200), ("large", 100_000)):
-            x = rng.normal(rng.normal(0, 2, (4, 5))[rng.integers(4, size=count)])
-            np.savetxt(f"{folder}/{name}.csv", x, "%.4f", ",", header="a,b,c,d,e", comments="")
+        for name, count, columns in (("small", 200, 5), ("large", 100_000, 5), ("wide", 3000, 30)):
+            x = rng.normal(rng.normal(0, 2, (4, columns))[rng.integers(4, size=count)])
+            header = ",".join(f"x{j}" for j in range(columns))
+            np.savetxt(f"{folder}/{name}.csv", x, "%.4f", ",", header=header, comments="")
         show("Commands. MB is the peak of all their processes together.", rows(folder))

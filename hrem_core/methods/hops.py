@@ -18,12 +18,12 @@ class Hops:
 
     def __init__(self, model: PackedModel, w: Array, home: Array, rng: Generator) -> None:
         self.model, self.w, self.home, self.rng = model, w, home, rng
-        self.k = self.draws = self.passes = 0
+        self.k = self.draws = self.passes = 0  # k stays 0 on a model that allows no moves
         self._known = b"", np.zeros(0)  # the last home whose posterior was paid for, and that
         if {"posterior", "m_step"} <= model.functions.keys():
-            with suppress(Fault, Excused):  # only its shape is used, so it costs no pass
-                shape = getattr(model.call("posterior", model.named(w)), "shape", ())
-                self.k = shape[1] if len(shape) == 2 else 0
+            with suppress(Excused):  # only its shape is used, so it costs no pass
+                shares = model.call("posterior", model.named(w))
+                self.k = shares.shape[1] if getattr(shares, "ndim", 0) == 2 else 0
 
     def draw(self) -> float:
         """The model's own. In a bare box, every other one is in its middle fifth."""

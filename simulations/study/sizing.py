@@ -18,7 +18,6 @@ LADDER = (
 # CPU seconds. A table is given more only where that buys a study of a useful size.
 MODEL_SECONDS, TABLE_SECONDS, LARGE_TABLE_SECONDS = 80.0, 14.0, 140.0
 USEFUL = (40, 1000)
-ACCELERATING = 3e-5  # seconds in each pass, since the accelerators are interpreted
 
 
 def sized(
@@ -41,8 +40,7 @@ def sized(
             a.algorithm.usual_passes(budget)
             * (
                 p.traits.pass_seconds
-                + (a.algorithm.overhead + ACCELERATING * ("accelerate" in a.settings))
-                * (1 if "compiled" in p.traits.offers else 2)
+                + a.algorithm.overhead * (1 if "compiled" in p.traits.offers else 2)
             )
             for p in own
             for a in algorithms

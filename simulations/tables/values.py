@@ -121,7 +121,7 @@ def read_answers(column: pd.Series) -> pd.Series:
             alike[Decimal(text)].add(text)
         elif folded(text) not in MISSING:
             spelt[cell] = text
-            alike[folded(text).rstrip(".")].add(text)
+            alike[unicodedata.normalize("NFKC", folded(text)).rstrip(".")].add(text)
     yes_and_no = YES | NO if alike.keys() & YES and alike.keys() & NO else set()
     for key, texts in alike.items():
         if len(texts) > 1 and key not in yes_and_no and not _is_one_word(texts):

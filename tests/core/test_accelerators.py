@@ -1,14 +1,18 @@
 """squarem and anderson, as one descent and inside the algorithms that restart."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from hrem_core import (
+    HiddenMarkovModel,
     PoissonMixture,
     run_anderson,
     run_em,
     run_em_restarts,
+    run_hrem_plus,
     run_short_runs,
     run_squarem,
 )
@@ -71,3 +75,30 @@ def test_the_algorithms_that_restart_can_be_accelerated(plain, my_em, run, accel
 def test_the_first_of_the_restarts_is_the_accelerators_own_descent(plain, run, name):
     model, given = plain(em_step=lambda w: w * [0.999, 0.9]), {"w0": [9, 9], "iterations": 5}
     assert_allclose(run_em_restarts(model, accelerate=name, **given).w, run(model, **given).w)
+
+
+def test_compiled_models_and_users_cut_a_leap_back_alike():
+    rng = np.random.default_rng(0)
+    model = HiddenMarkovModel(rng.poisson(3, 40), 3, "poisson").packed
+    for spread in (0.01, 1.0):
+        anchor = model.draw(rng)
+        leap = anchor + spread * rng.standard_normal(anchor.size)
+        twin = leap.copy()
+        assert model.kernels.make_feasible(leap, anchor) and model.make_feasible(twin, anchor)
+        assert_allclose(leap, twin, rtol=1e-13)
+        assert not model.complaint(leap)
+    leap[-1] = np.nan
+    assert not model.kernels.make_feasible(leap, anchor)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(
+    "run", [run_anderson, run_hrem_plus, partial(run_em_restarts, accelerate="anderson")]
+)
+def test_a_compiled_run_is_the_interpreted_one(run, monkeypatch):
+    model = PoissonMixture(np.arange(10), 3, weight=DAYS)
+    compiled = run(model, budget=400)
+    monkeypatch.setattr("hrem_core.running.driver.is_compilable", lambda memory: False)
+    interpreted = run(model, budget=400)
+    assert (compiled.passes, compiled.value) == (interpreted.passes, interpreted.value)
+    assert_array_equal(compiled.history["value"], interpreted.history["value"])

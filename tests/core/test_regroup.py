@@ -66,3 +66,12 @@ def test_functions_for_one_number_of_components_keep_the_other_moves(twelve, fit
     twelve.m_step = lambda shares, data: m_step(fit(shares), data)
     target = run_em(twelve, truth).value + 0.5
     assert run_hrem_plus(twelve, budget=5000, target=target).stop == "target"
+
+
+@pytest.mark.compiled
+def test_a_flat_first_start_does_not_hold_it_up():
+    model = GaussianMixture(X, K)
+    given = {"budget": 100, "target": run_em(model, model.m_step(TRUTH)).value + 0.5}
+    for seed in range(10):
+        flat = model.start(np.random.default_rng(seed), kind="random")
+        assert run_hrem_plus(model, flat, seed=seed, **given).stop == "target"

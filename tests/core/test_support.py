@@ -136,7 +136,8 @@ def test_a_damaged_or_foreign_cache_is_rebuilt(tmp_path):
         ).stdout
 
     first = output()
-    assert (files := list(tmp_path.rglob("*.bin")))
+    files = list(tmp_path.rglob("*.bin"))
+    assert files
     for file in files:
         content = file.read_bytes()
         file.write_bytes(content[:5000] + bytes(200) + content[5200:])

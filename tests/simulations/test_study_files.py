@@ -129,6 +129,14 @@ def test_a_default_that_cannot_run_drops_out_and_a_request_is_refused(monkeypatc
         make_plan(Study(problem="xor", algorithm="hrem"))
 
 
+def test_the_default_study_has_a_planted_mixture_and_an_accelerated_peer():
+    plan, peer = make_plan(Study()), "em-restarts(accelerate=anderson)"
+    assert (plan.study.runs, plan.study.budget) == (200, 10_000)
+    titles = {cell.title.partition(" on ")[0] for cell in plan.cells if cell.planted}
+    assert {"em", "hrem", "hrem-plus", peer} <= titles
+    assert peer not in [a.label for a in make_plan(Study(problem="xor")).manifest.algorithms]
+
+
 VALUES = st.recursive(
     st.one_of(st.booleans(), st.integers(), st.floats(), st.text(), st.dates()),
     lambda inner: (

@@ -381,6 +381,7 @@ def test_the_rows_of_a_sequence_come_together_in_their_order(observe):
         ("Survey\nq\nu\nv\nu\n", "categorical", "row 1 or row 2 could be the header"),
         ("q,r\nann,u,x\nbo,u,x\ncy,v,z\n", "categorical", "row 2 holds values and not names"),
         ("q\nAA\nAa\naa\nAA\n", "categorical", "row 4.*'aa' is .* 'AA' and 'Aa'; .*rename"),
+        ("q\nred\n\uff52ed\nblue\nred\n", "categorical", "is spelt almost like 'red'"),
         ("q\nC\nc\nd\nC\n", "categorical", "'c' is spelt almost like 'C'"),
         ("q\n1.1\n1.10\n2\n", "categorical", "'1.10' is spelt almost like '1.1'"),
         ("q\nred\nred.\nred\nblue\n", "categorical", "'red.' is spelt almost like 'red'"),

@@ -1,4 +1,4 @@
-"""The numbers behind the bound on false accusations in docs/checking.md."""
+"""The numbers behind the bound on false accusations in docs/faults.md."""
 
 from math import exp
 

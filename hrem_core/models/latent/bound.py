@@ -76,7 +76,9 @@ class BoundMixture(PackedModel):
         if np.shape(posterior) != (shape := (len(self.x), self.k)):
             raise InputError(f"the posterior must have shape {shape}, not {np.shape(posterior)}")
         out = np.empty(self.k + self.space.size - self._components_at)
-        self._mixture.call(mixture_kernel.M_STEP, np.require(posterior, float, "CWE").ravel(), out)
+        self._mixture.call(
+            mixture_kernel.M_STEP, np.require(posterior, float, ["C", "W", "E"]).ravel(), out
+        )
         return out
 
     def labels(self, params: Params, rng: np.random.Generator) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 Each check waits for an event that a sound search gives in every iteration with some least
 probability, and ends as soon as it has seen it. So only a faulty search pays for the long wait that
-makes a false accusation unlikely. docs/checking.md derives the numbers.
+makes a false accusation unlikely. docs/faults.md derives the numbers.
 """
 
 from collections.abc import Callable, Iterator
