@@ -41,7 +41,7 @@ MIXTURE: dict[str, dict[str, Any]] = {
         for j, move in enumerate(MOVES)
     },
 }
-WINE, CHAIN = 5.06076e-05, 197.979  # the best values found
+WINE, CHAIN, COUNTS = 5.06076e-05, 197.979, 201.341  # the best values found
 # Tables that hrem-plus was tuned on: the source, the components, and the best fit.
 TABLES = [
     ("datasets iris iris[1:4]", 3, 180.185),
@@ -63,6 +63,8 @@ def cost(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
     if on_mixtures:
         problems = [(GaussianMixture(table(source), k), best + 0.05) for source, k, best in TABLES]
         problems += [(HiddenMarkovModel(table("datasets faithful faithful[1]"), 4), CHAIN + 0.05)]
+        counts = table("datasets discoveries n = c(discoveries)")
+        problems += [(HiddenMarkovModel(counts, 3, "poisson"), COUNTS + 0.05)]
         problems += [(LATENT["deaths"].model(), LATENT["deaths"].lower_bound + 1e-3)]
     else:
         known = [(p.model(), p.lower_bound) for p in PERCEPTRONS.values()] + [*HELD_OUT.values()]

@@ -40,7 +40,7 @@ def check_line(results: "Results", evidence: "Evidence") -> tuple[str, bool]:
             False,
         )
     nothing = "This study runs only hrem's own models, so there was no code of yours to check."
-    return "" if results.own_problems else nothing, False
+    return "" if results.own_problems or results.planted else nothing, False
 
 
 def findings(results: "Results", bounds: pd.DataFrame, sigmas: pd.DataFrame) -> list[Finding]:

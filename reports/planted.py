@@ -13,7 +13,11 @@ RELIABLE = 0.9  # a setting fails if its whole interval is below this rate
 
 
 def labels(results: "Results") -> dict[str, str]:
-    """Each planted problem by its settings alone, if there is only one model."""
+    """Short names: the settings alone if there is only one model; beside the catalogue, its name."""
+    if results.has_catalogue:
+        return {
+            f.name: f.name if results.planted[1:] else str(f.planted_in) for f in results.planted
+        }
     models = {facts.planted_in for facts in results.planted}
     cut = len(next(iter(models))) + 1 if len(models) == 1 else None
     return {f.name: f.name[cut:-1] if cut and f.settings else f.name for f in results.planted}

@@ -48,8 +48,19 @@ def deal_again(shares: Array, refit: Refit, rng: Generator) -> Array:
     return _split(shares, first, second, rng.random(len(shares)) < 0.5)
 
 
-MOVES = (cut_between, cut_around, deal_again)
-CHANCES = (2.5, 2.5, 3)
+def gather_fringe(shares: Array, refit: Refit, rng: Generator) -> Array:
+    """Dissolve one component, and give it the rows that belong least clearly to any other."""
+    (rows, k), free = shares.shape, _dissolve(shares, rng)
+    doubt = (1 - shares.max(axis=1)) * rng.exponential(size=rows)
+    taken = np.full(rows, SEED_MASS / rows)
+    taken[np.argsort(-doubt)[: 1 + int(rows / k * 0.15 ** rng.random())]] = 1 - BLUR
+    shares *= 1 - taken[:, None]
+    shares[:, free] = taken
+    return shares
+
+
+MOVES = (cut_between, cut_around, deal_again, gather_fringe)
+CHANCES = (2.5, 2.5, 3, 1.5)
 
 
 def moved(posterior: Array, refit: Refit, rng: Generator) -> Array:

@@ -35,7 +35,7 @@ def overview(results: Results, looks: Looks) -> Iterator[Picture]:
         .to_numpy()
         for column in ("rate", "ert_passes")
     )
-    short = {} if results.has_catalogue else planted.labels(results)
+    short = planted.labels(results)
     names = canvas.distinct_labels([short.get(name, name) for name in results.problems])
     labels = [
         re.sub(r"(?<=\w{5})-(?=\w{5})|(?=\()", lambda m: m[0] + "\n", look.label)

@@ -124,9 +124,11 @@ def _grid(results: "Results") -> Table:
         name = label.replace("-", "-\n") if len(label) > 9 else label
         name = re.sub(r"\((start|accelerate)=", "\n(", name)
         table.add_column(printable(name), justify="right", overflow="fold")
+    short = labels(results)
     for problem in results.problems:
         table.add_row(
-            printable(problem), *(cells.get((problem, a), "") for a in results.algorithms)
+            printable(short.get(problem, problem)),
+            *(cells.get((problem, a), "") for a in results.algorithms),
         )
     return table
 

@@ -88,4 +88,9 @@ DEFAULT_PROBLEMS = (
     "claims",
 )
 # The default report has this one too. It is small, since each run has a data set of its own.
-PLANTED = {"name": "planted", "model": "poisson-mixture", "components": 10, "planted": {"rows": 20}}
+PLANTED = {
+    "name": "planted-10",
+    "model": "poisson-mixture",
+    "components": 10,
+    "planted": {"rows": 20},
+}
