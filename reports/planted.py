@@ -13,7 +13,7 @@ RELIABLE = 0.9  # a setting fails if its whole interval is below this rate
 
 
 def labels(results: "Results") -> dict[str, str]:
-    """Short names: the settings alone if there is only one model; beside the catalogue, its name."""
+    """Short names. One model is told by its settings, and beside the catalogue by its name."""
     if results.has_catalogue:
         return {
             f.name: f.name if results.planted[1:] else str(f.planted_in) for f in results.planted
