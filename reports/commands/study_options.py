@@ -137,7 +137,7 @@ def simulate(
         if not console.is_terminal and time.monotonic() > due:  # a file shows no bar
             due = time.monotonic() + LOG_SECONDS
             notify(f"{done:,} of {total:,} runs are made.")
-        if done and not importing.ident:  # no sooner, since the workers' imports come first
+        if done >= len(plan.cells) and not importing.ident:  # the first runs come first
             importing.start()
         bar.update(task, completed=done)
         bar.start()  # not before, so that a refusal is one line

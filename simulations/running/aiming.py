@@ -34,10 +34,11 @@ def complete_study(
         notify(f"{done:,} of {total:,} runs are stored already.")
     first = [cell for cells in unknown.values() for cell in cells]
     full = 1 if any(cell.pass_seconds > COSTLY_SECONDS for cell in first) else FULL_RUNS
-    complete(first, runs, store, pool, notify, lambda n, _: progress(n, total), full)
-    goals = {name: _lowest_of_first(full, cells, store) for name, cells in unknown.items()}
-    if missing and runs > full and (found := _so_far(plan, goals)):
-        notify(found)
+    for below in sorted({1, full}):  # the user hears of the first run's fit at once
+        complete(first, runs, store, pool, notify, lambda n, _: progress(n, total), below)
+        goals = {name: _lowest_of_first(below, cells, store) for name, cells in unknown.items()}
+        if missing and below == 1 < runs and (found := _so_far(plan, goals)):
+            notify(found)
     while True:
         aimed = [_aimed(cell, goals.get(cell.problem, math.nan)) for cell in plan.cells]
         complete(aimed, runs, store, pool, notify, progress, runs)

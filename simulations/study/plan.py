@@ -11,7 +11,6 @@ from simulations.algorithms.registry import (
     find_algorithm,
     function_name,
 )
-from simulations.problems.catalogue import DEFAULT_PROBLEMS, PLANTED
 from simulations.storage.manifest import Manifest
 from simulations.storage.provenance import code_digest, digest_of, fingerprint, processor, versions
 from simulations.study.cell import Cell
@@ -39,6 +38,8 @@ class Plan:
 def make_plan(study: Study, *, portable: bool = False) -> Plan:
     """Check a study. A portable plan runs on machines that lack the user's files."""
     if not study.problem:  # the sizes are spelt out, so that the planted problem does not cut them
+        from simulations.problems.catalogue import DEFAULT_PROBLEMS, PLANTED
+
         entries = [*DEFAULT_PROBLEMS, PLANTED]
         study = study.replace(problem=entries, runs=study.runs, budget=study.budget)
     _check_size(study)

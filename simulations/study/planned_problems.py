@@ -11,8 +11,6 @@ import hrem_core
 from hrem_core.contract import PerceptronData
 from hrem_core.errors import InputError, unknown_name
 from hrem_core.models.latent.catalogue import BUILT_IN_MODELS
-from simulations.certified import BOUND, CertifiedProblem
-from simulations.problems.catalogue import CATALOGUE
 from simulations.storage.manifest import ProblemFacts, Settings, spelt
 from simulations.storage.provenance import digest_of, file_digest
 from simulations.study import planting
@@ -66,6 +64,9 @@ def _own(entry: ProblemEntry, timeout: float, portable: bool) -> Iterator[Planne
 
 
 def _certified(name: str) -> PlannedProblem:
+    from simulations.certified import CertifiedProblem
+    from simulations.problems.catalogue import CATALOGUE  # its import checks every proof
+
     if name not in CATALOGUE:
         raise unknown_name("problem", name, CATALOGUE)
     problem = CATALOGUE[name]
@@ -96,6 +97,7 @@ def _perceptron_traits(weights: int) -> Traits:
 
 
 def _perceptron_table(entry: ProblemEntry) -> PlannedProblem:
+    from simulations.certified import BOUND
     from simulations.tables import read_table
 
     assert entry.data and entry.target and entry.hidden
