@@ -19,7 +19,7 @@ from hrem_core.running.problem import Problem
 from simulations.storage.examined import BestFit, End, FitDetails
 from simulations.storage.records import Request
 
-MOST_PASSES = 5000  # of the accelerator, from one start
+SAVINGS_SHARE = 0.2  # passes of the accelerator, for each call that the examination may make
 TRIED_STARTS = 5  # for the accelerator, and for the model's own `fit`
 CURVATURE_SECONDS = 10.0  # as counted, and never timed
 
@@ -55,7 +55,8 @@ def examine(model: PackedModel, request: Request) -> tuple[FitDetails, Iterate |
         details.resolution = examiner.resolution(best.value)
         details.best = _described(model, best, examiner.start, request)
         if not request.is_certified:
-            _add_savings(details, model, examiner, best.value + details.resolution)
+            most = 1 + int(SAVINGS_SHARE * request.calls / TRIED_STARTS)
+            _add_savings(details, model, examiner, best.value + details.resolution, most)
     return details, best
 
 
@@ -82,12 +83,14 @@ def _described(model: PackedModel, best: Iterate, start: Array, request: Request
     )
 
 
-def _add_savings(details: FitDetails, model: PackedModel, examiner: Examiner, goal: float) -> None:
+def _add_savings(
+    details: FitDetails, model: PackedModel, examiner: Examiner, goal: float, most: int
+) -> None:
     """From a few starts: the passes of an accelerator, and what the model's own loop leaves."""
     passes, gains = [], []
     for rng in map(np.random.default_rng, range(TRIED_STARTS)):
         with suppress(Exception):  # a fault is for the checks and the runs to report
-            problem = Problem(model, model.draw(rng), MOST_PASSES, target=goal)
+            problem = Problem(model, model.draw(rng), most, target=goal)
             if (result := solve(anderson, problem, rng)).value <= goal:
                 passes.append(result.passes)
         if "fit" in model.functions:
