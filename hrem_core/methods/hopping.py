@@ -20,7 +20,7 @@ PATIENCE = 4  # moves that may fail in a row, for each component, before a fresh
 LOOSE = 100  # times the problem's `settling`: optima that are this close count as one
 FIRST_STARTS = 3  # before the first move, since on many problems one of them succeeds
 MANY = 6  # components, from which on a fresh start seldom succeeds and regrouping pays
-ROUGH_STARTS, ROUGH_STEPS = 2, 2  # so with that many, fresh starts are few and are not finished
+ROUGH_STARTS, ROUGH_STEPS = 2, 2  # so with that many, the first starts are not finished
 
 
 @state
@@ -60,7 +60,8 @@ class Hopping:
             is_done = fall < max(self.least_fall, 1e-13 * abs(value))
         else:
             is_done = min(fall, pace) < LOOSE * probation.settling
-        is_cut = self.is_fresh and self.is_many and not is_done and self.steps >= ROUGH_STEPS
+        is_early = self.is_fresh and self.is_many and self.starts <= ROUGH_STARTS
+        is_cut = is_early and not is_done and self.steps >= ROUGH_STEPS
         is_better = (is_done and value < self.rival) or (is_cut and value < self.home.value)
         if is_better and not probation.collapses(point.w, point.w):
             self.home.move_to(point.w, value)
@@ -70,8 +71,9 @@ class Hopping:
     @compiled
     def restart(self, problem: Problem, rng: Generator) -> None:
         """Begin the next descent: after a move if there is a home to move from, else afresh."""
-        if self.moves >= PATIENCE * self.k > 0:
-            self.home.value, self.moves = math.inf, 0
+        # A rough home gets one move: on few rows, all of them may collapse.
+        if self.moves >= (1 if self.is_rough else PATIENCE * self.k) > 0:
+            self.home.value, self.moves, self.is_rough = math.inf, 0, False
         is_due = self.k > 1 and self.starts >= (ROUGH_STARTS if self.is_many else FIRST_STARTS)
         is_fresh = not (is_due and self.home.value < math.inf)
         if is_fresh:

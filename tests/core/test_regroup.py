@@ -75,3 +75,12 @@ def test_a_flat_first_start_does_not_hold_it_up():
     for seed in range(10):
         flat = model.start(np.random.default_rng(seed), kind="random")
         assert run_hrem_plus(model, flat, seed=seed, **given).stop == "target"
+
+
+@pytest.mark.compiled
+def test_a_plain_descent_is_finished_where_every_move_breaks_down(monkeypatch):
+    for name in ("move", "regroup"):
+        monkeypatch.setattr(Hops, name, lambda hops: hops.w.fill(np.nan) or 0.0)
+    model = GaussianMixture(X, K)
+    result = run_hrem_plus(model, budget=1000)
+    assert result.value - run_em(model, result.params).value < 1e-3
