@@ -27,6 +27,7 @@ ORACLE = Check(
     lambda _: perceptrons.cases(scales=(1, 10, 100)),
     examples=100,
     afterwards=perceptrons.varied,
+    shrinks=250,
 )
 CONFIDENT = Check(
     _equals_oracle, perceptrons.validate, lambda _: perceptrons.confidently_wrong(), examples=150
