@@ -16,9 +16,14 @@ log_joint <- function(p, data) {
   })
 }
 
-objective <- function(p, data) -sum(logsumexp(log_joint(p, data)))
+log_sums <- function(joint) pmax(joint[, 1], joint[, 2]) + log1p(exp(-abs(joint[, 1] - joint[, 2])))
 
-posterior <- function(p, data) softmax(log_joint(p, data))
+objective <- function(p, data) -sum(log_sums(log_joint(p, data)))
+
+posterior <- function(p, data) {
+  joint <- log_joint(p, data)
+  exp(joint - log_sums(joint))
+}
 
 m_step <- function(z, data) {
   fitted <- mstep(data$x, shape, z)$parameters
