@@ -1,4 +1,4 @@
-"""Views of C-contiguous arrays for inner loops. Interpreted, each is the array itself.
+"""Views of C-contiguous arrays for inner loops. Interpreted, each is an ordinary array.
 
 Compiled, a view takes only whole items at indices from 0 up. Numba's allowance for negative
 indices would otherwise cost more instructions than the arithmetic does.
@@ -19,6 +19,11 @@ from hrem_core.contract import Array
 def numbers(array: Array) -> Any:
     """A view whose items are floats."""
     return array
+
+
+def joined(array: Array) -> Any:
+    """A view of an array of shape (..., blocks, 8) as floats, with those two axes as one."""
+    return array.reshape(*array.shape[:-2], -1)
 
 
 def lanes(array: Array) -> Any:
@@ -47,17 +52,21 @@ def _viewer(item: Any, lost_axes: int) -> Any:
 
 
 type_callable(numbers)(_viewer(types.float64, 0))
+type_callable(joined)(_viewer(types.float64, 1))
 type_callable(lanes)(_viewer(LANES, 1))
 
 
 @lower_builtin(numbers, types.Array)
+@lower_builtin(joined, types.Array)
 @lower_builtin(lanes, types.Array)
 def _make(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     array = context.make_array(call.args[0])(context, builder, arguments[0])
     view = context.make_helper(builder, call.return_type)
     view.data = builder.bitcast(array.data, view.data.type)
-    shape = cgutils.unpack_tuple(builder, array.shape)[: call.return_type.ndim]
-    view.shape = cgutils.pack_array(builder, shape)
+    shape, ndim = cgutils.unpack_tuple(builder, array.shape), call.return_type.ndim
+    if call.return_type.item != LANES and shape[ndim:]:
+        shape[-2] = builder.mul(shape[-2], shape[-1])
+    view.shape = cgutils.pack_array(builder, shape[:ndim])
     return view._getvalue()
 
 

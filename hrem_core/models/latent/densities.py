@@ -147,7 +147,7 @@ def exponentiate(table: Array, b: int) -> tuple[Lanes, Lanes]:
     Returns the largest logarithm, and the sum of the new values.
     """
     values = lanes(table)
-    top = values[b, 0]
+    top = 1.0 * values[b, 0]  # a copy, also when interpreted
     for c in range(1, table.shape[1]):
         top = larger(top, values[b, c])
     both = top * 0.0

@@ -12,7 +12,7 @@ from hrem_core._jit.lane_math import log
 from hrem_core._jit.lanes import WIDTH, Lanes, lane_array, larger, total
 from hrem_core._jit.state import state
 from hrem_core._jit.vectors import assign, normalise
-from hrem_core._jit.views import lanes, numbers
+from hrem_core._jit.views import joined, lanes, numbers
 from hrem_core.contract import Array
 from hrem_core.models.latent import moments
 from hrem_core.models.latent.densities import IMPOSSIBLE, exponentiate, prepare, set_log_densities
@@ -57,9 +57,7 @@ def run_job(chain: Chain, job: int, w: Array, out: Array) -> float:
         for i in range(k + 1):
             for j in range(k):
                 at = j + (0 if i == k else k * (i + 1))
-                out[at] = (
-                    w[at] * chain.counts[i, j // WIDTH, j % WIDTH] if value < math.inf else math.nan
-                )
+                out[at] = w[at] * joined(chain.counts)[i, j] if value < math.inf else math.nan
         normalise(out[: k + k * k], k)
         moments.maximise(em, out[k + k * k :])
     return value
@@ -74,17 +72,17 @@ def sweep(chain: Chain, w: Array) -> float:
         return math.inf
     for i in range(k + 1):
         for j in range(k):
-            chain.moves[0, i, j // WIDTH, j % WIDTH] = move = w[j + (0 if i == k else k * (i + 1))]
-            chain.counts[i, j // WIDTH, j % WIDTH] = 0.0
+            joined(chain.moves)[0, i, j] = move = w[j + (0 if i == k else k * (i + 1))]
+            joined(chain.counts)[i, j] = 0.0
             if i < k:
-                chain.moves[1, j, i // WIDTH, i % WIDTH] = move
+                joined(chain.moves)[1, j, i] = move
     likelihood, first = set_emitted(chain), 0
     for length in chain.lengths:
         forward(chain, first, first + length)
         backward(chain, first, first + length)
         first += length
     moments.clear(em)
-    shares, states, weight = numbers(chain.shares), numbers(chain.states), lanes(em.weight)
+    shares, states, weight = numbers(chain.shares), joined(chain.states), lanes(em.weight)
     for first in range(0, len(em.weight), CHUNK):
         count, part = min(CHUNK, len(em.weight) - first), 0.0
         for b in range(count):
@@ -92,7 +90,7 @@ def sweep(chain: Chain, w: Array) -> float:
             for c in range(k):
                 for lane in range(WIDTH):
                     row = min((first + b) * WIDTH + lane, em.rows - 1)
-                    shares[b, c, lane] = states[row, 0, c]
+                    shares[b, c, lane] = states[row, c]
         for b in range(count):
             for c in range(k):
                 lanes(chain.shares)[b, c] = (
@@ -109,7 +107,7 @@ def sweep(chain: Chain, w: Array) -> float:
 @kernel
 def set_emitted(chain: Chain) -> float:
     """Fill `emitted`. Returns the part of the log-likelihood that was divided out."""
-    em, shares, emitted, likelihood = chain.em, numbers(chain.shares), numbers(chain.emitted), 0.0
+    em, shares, emitted, likelihood = chain.em, numbers(chain.shares), joined(chain.emitted), 0.0
     for first in range(0, len(em.weight), CHUNK):
         count, part = min(CHUNK, len(em.weight) - first), 0.0
         set_log_densities(em, first, count, chain.shares)
@@ -117,21 +115,21 @@ def set_emitted(chain: Chain) -> float:
             part = part + lanes(em.weight)[first + b] * exponentiate(chain.shares, b)[0]
             for lane in range(min(WIDTH, em.rows - (first + b) * WIDTH)):
                 for c in range(em.k):
-                    emitted[(first + b) * WIDTH + lane, 0, c] = shares[b, c, lane]
+                    emitted[(first + b) * WIDTH + lane, c] = shares[b, c, lane]
         likelihood += total(part)
     for row in chain.gaps:
         for c in range(em.k):
-            emitted[row, 0, c] = 1.0
+            emitted[row, c] = 1.0
     return likelihood
 
 
 @inlined
 def times_moves(chain: Chain, vectors: Array, row: int, table: int, s: int) -> Lanes:
     """Block s of vectors[row] times the transitions (table 0) or their transpose (table 1)."""
-    moves, vector = lanes(chain.moves), numbers(vectors)
-    result = vector[row, 0, 0] * moves[table, 0, s]
+    moves, vector = lanes(chain.moves), joined(vectors)
+    result = vector[row, 0] * moves[table, 0, s]
     for i in range(1, chain.em.k):
-        result = result + vector[row, 0, i] * moves[table, i, s]
+        result = result + vector[row, i] * moves[table, i, s]
     return result
 
 
@@ -146,7 +144,7 @@ def forward(chain: Chain, first: int, end: int) -> None:
                 before = times_moves(chain, chain.states, t - 1, 0, s)
             states[t, s] = joint = before * emitted[t, s]
             both = both + joint
-        numbers(chain.scales)[0, t] = scale = 1.0 / total(both)
+        joined(chain.scales)[t] = scale = 1.0 / total(both)
         for s in range(size):
             states[t, s] = states[t, s] * scale
 
@@ -155,19 +153,19 @@ def forward(chain: Chain, first: int, end: int) -> None:
 def backward(chain: Chain, first: int, end: int) -> None:
     states, emitted, counts = lanes(chain.states), lanes(chain.emitted), lanes(chain.counts)
     ahead, k, seen = lanes(chain.ahead), chain.em.k, first
-    while seen < end - 1 and numbers(chain.em.weight)[0, seen] == 0:
+    while seen < end - 1 and joined(chain.em.weight)[seen] == 0:
         seen += 1  # a gap does not have its sequence's weight
-    weight = numbers(chain.em.weight)[0, seen]
+    weight = joined(chain.em.weight)[seen]
     for t in range(end - 1, first - 1, -1):
         for s in range(chain.states.shape[1]):
             later = 1.0
             if t < end - 1:
                 later = times_moves(chain, chain.ahead, (t + 1) % 2, 1, s)
             states[t, s] = states[t, s] * later
-            arrival = later * (emitted[t, s] * numbers(chain.scales)[0, t])
+            arrival = later * (emitted[t, s] * joined(chain.scales)[t])
             ahead[t % 2, s] = arrival = -larger(-arrival, -LARGEST)
             arrival = arrival * weight
             if t == first:
                 counts[k, s] = counts[k, s] + arrival
             for i in range(k if t > first else 0):
-                counts[i, s] = counts[i, s] + numbers(chain.states)[t - 1, 0, i] * arrival
+                counts[i, s] = counts[i, s] + joined(chain.states)[t - 1, i] * arrival
