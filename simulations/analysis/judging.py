@@ -37,7 +37,7 @@ class Judge:
 
     def __init__(self, facts: ProblemFacts, details: FitDetails, tolerance: float) -> None:
         self.optimum, self.tolerance, self._is_found = facts.optimum, tolerance, not facts.is_given
-        self._coarseness = details.resolution if details.resolution > tolerance else 0.0
+        self._coarseness = details.coarseness(tolerance)
         ends = details.ends or []
         self._keys = pd.Index([end_keys(e.ended, e.has_collapsed, tolerance) for e in ends], float)
         # The last entries stand for an end that was not examined.

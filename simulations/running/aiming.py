@@ -47,7 +47,7 @@ def complete_study(
         for name, cells in unknown.items():
             details = FitDetails.model_validate_json(stored[DETAILS + name])
             goals[name] = details.best.value if details.best else math.nan
-            if _stopped_too_soon(cells, store, goals[name], details.resolution):
+            if _stopped_too_soon(cells, store, goals[name], details):
                 store.forget_stopped([cell.key for cell in cells], DETAILS + name)
                 is_done = False
         if is_done:
@@ -65,9 +65,8 @@ def _aimed(cell: Cell, goal: float) -> Cell:
     return replace(cell, aim=goal + min(cell.tolerances) / 2)
 
 
-def _stopped_too_soon(cells: list[Cell], store: Store, optimum: float, resolution: float) -> bool:
-    is_coarse = resolution > cells[0].tolerance
-    enough = optimum + (resolution if is_coarse else min(cells[0].tolerances))
+def _stopped_too_soon(cells: list[Cell], store: Store, optimum: float, details: FitDetails) -> bool:
+    enough = optimum + max(min(cells[0].tolerances), details.coarseness(cells[0].tolerance))
     return any(
         not (chunk.runs["value"][chunk.runs["stop"] == b"target"] <= enough).all()
         for cell in cells

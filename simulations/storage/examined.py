@@ -66,3 +66,7 @@ class FitDetails(BaseModel):
     # parameter that they were inferred from, if the model has no posterior to count them in.
     few_rows: float | None = None
     inferred_from: str | None = None
+
+    def coarseness(self, tolerance: float) -> float:
+        """The resolution, where the model's arithmetic cannot meet the tolerance; or else 0."""
+        return self.resolution if self.resolution > tolerance else 0.0
