@@ -1,7 +1,7 @@
-"""What each part of hrem-plus is worth: `python -m benchmarks.ablation [perceptrons|mixtures]`.
+"""What each piece of hrem-plus is worth: `python -m benchmarks.ablation [PART...]`.
 
-A part is switched off through its constant, which compiled code takes in when it is compiled. So
-each variant has a process and a cache of its own.
+The parts are `perceptrons`, `mixtures` and `planted`. A piece is switched off through its constant,
+which compiled code takes in when it is compiled. So each variant has its own process and cache.
 """
 
 import math
@@ -17,6 +17,7 @@ import numpy as np
 from scipy.stats import gmean
 
 from benchmarks.held_out import HELD_OUT, real_tables
+from benchmarks.planted import PROBLEMS, plant
 from benchmarks.tables import table
 from hrem_core import GaussianMixture, HiddenMarkovModel, run_hrem_plus
 from hrem_core.methods.moves import CHANCES, MOVES
@@ -41,6 +42,12 @@ MIXTURE: dict[str, dict[str, Any]] = {
         for j, move in enumerate(MOVES)
     },
 }
+PLANTED: dict[str, dict[str, Any]] = {
+    "as it is": {},
+    "only the moves on pairs": {"hops.MANY": 10**9},
+    "one start to regroup, and not five": {"hops.CANDIDATES": 1},
+    "no random weights": {"hops.reweighted": None},
+}
 WINE, CHAIN, COUNTS = 5.06076e-05, 197.979, 201.341  # the best values found
 # Tables that hrem-plus was tuned on: the source, the components, and the best fit.
 TABLES = [
@@ -55,12 +62,15 @@ TABLES = [
 ]
 
 
-def cost(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
+def cost(constants: dict[str, Any], part: str) -> list[float]:
     """The ERT in passes on each problem."""
     for name, value in constants.items():
         owner, _, constant = name.rpartition(".")
         setattr(resolve_name(f"hrem_core.methods.{owner}"), constant, value)
-    if on_mixtures:
+    if part == "planted":
+        rng = np.random.default_rng(0)
+        problems = [plant(*problem, rng) for problem in 3 * PROBLEMS if problem[1] <= 20]
+    elif part == "mixtures":
         problems = [(GaussianMixture(table(source), k), best + 0.05) for source, k, best in TABLES]
         problems += [(HiddenMarkovModel(table("datasets faithful faithful[1]"), 4), CHAIN + 0.05)]
         counts = table("datasets discoveries n = c(discoveries)")
@@ -70,25 +80,26 @@ def cost(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
         known = [(p.model(), p.lower_bound) for p in PERCEPTRONS.values()] + [*HELD_OUT.values()]
         wine = real_tables()["wine, 1 against 2"]
         problems = [(m, k + 1e-6) for m, k in [*known, (wine, WINE)]]
-    costs = []
+    costs, seeds = [], range(10 if part == "planted" else 60)
     for model, target in problems:
-        runs = [run_hrem_plus(model, seed=seed, budget=6000, target=target) for seed in range(60)]
+        runs = [run_hrem_plus(model, seed=seed, budget=6000, target=target) for seed in seeds]
         costs.append(sum(r.passes for r in runs) / max(sum(r.stop == "target" for r in runs), 1))
     return costs
 
 
-def with_own_cache(constants: dict[str, Any], on_mixtures: bool) -> list[float]:
+def with_own_cache(constants: dict[str, Any], part: str) -> list[float]:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["HREM_CACHE"] = cache
-        return cost(constants, on_mixtures)
+        return cost(constants, part)
 
 
 if __name__ == "__main__":
-    parts = {"perceptrons": PERCEPTRON, "mixtures": MIXTURE}
-    for variants in map(parts.get, sys.argv[1:] or parts):
+    parts = {"perceptrons": PERCEPTRON, "mixtures": MIXTURE, "planted": PLANTED}
+    for part in sys.argv[1:] or parts:
+        variants = parts[part]
         print("\n| variant | passes | worst change |\n|---|---|---|")
         with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
-            work = partial(with_own_cache, on_mixtures=variants is MIXTURE)
+            work = partial(with_own_cache, part=part)
             costs = np.array(list(pool.map(work, variants.values())))
         for variant, row in zip(variants, costs, strict=True):
             print(f"| {variant} | {gmean(row):.1f} | {(row / costs[0]).max():.1f}x |", flush=True)

@@ -1,6 +1,6 @@
 """hrem-plus against the peers on real mixtures and chains: `python -m benchmarks.race`.
 
-Nothing was tuned on these tables, but one move is kept for `discoveries`. A first study of every
+Of these tables, only `discoveries` was used in tuning. A first study of every
 algorithm, with its own seed, finds each best fit. The race then runs them from the same starts
 until they are within 0.05 of that fit. It needs R with MASS, mclust, lattice and poLCA.
 """

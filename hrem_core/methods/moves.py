@@ -39,28 +39,17 @@ def cut_around(shares: Array, refit: Refit, rng: Generator) -> Array:
     return _split(shares, cut, free, taken)
 
 
-def deal_again(shares: Array, refit: Refit, rng: Generator) -> Array:
-    """Pool two components that overlap, and deal their rows out at random."""
+def cut_again(shares: Array, refit: Refit, rng: Generator) -> Array:
+    """Pool two components that overlap, and cut them between two of their rows."""
     overlap, k = shares.T @ shares + 1e-300, shares.shape[1]
     overlap /= np.outer(*2 * [np.sqrt(overlap.diagonal())])
-    first, second = divmod(choose(((overlap + 0.01) * (1 - np.eye(k))).ravel(), rng), k)
-    shares[:, first] += shares[:, second]
-    return _split(shares, first, second, rng.random(len(shares)) < 0.5)
+    cut, free = divmod(choose(((overlap + 0.01) * (1 - np.eye(k))).ravel(), rng), k)
+    shares[:, cut] += shares[:, free]
+    return _split(shares, cut, free, _nearness(shares, cut, (free, cut), refit, rng) > 0)
 
 
-def gather_fringe(shares: Array, refit: Refit, rng: Generator) -> Array:
-    """Dissolve one component, and give it the rows that belong least clearly to any other."""
-    (rows, k), free = shares.shape, _dissolve(shares, rng)
-    doubt = (1 - shares.max(axis=1)) * rng.exponential(size=rows)
-    taken = np.full(rows, SEED_MASS / rows)
-    taken[np.argsort(-doubt)[: 1 + int(rows / k * 0.15 ** rng.random())]] = 1 - BLUR
-    shares *= 1 - taken[:, None]
-    shares[:, free] = taken
-    return shares
-
-
-MOVES = (cut_between, cut_around, deal_again, gather_fringe)
-CHANCES = (2.5, 2.5, 3, 1.5)
+MOVES = (cut_between, cut_around, cut_again)
+CHANCES = (5, 8, 5)
 
 
 def moved(posterior: Array, refit: Refit, rng: Generator) -> Array:

@@ -1,7 +1,7 @@
-"""The move that cuts every component in two, and merges pairs until as many are left as before.
+"""The moves on all components at once. Among many, a move on one pair seldom mends the right one.
 
-Among many components, a move on one pair seldom mends the right one. Like those of `moves`, this
-one never sees the data. Its `refit` must take any number of components.
+Like those of `moves`, they never see the data. Their `refit` must take any number of components,
+and rows whose shares do not sum to 1.
 """
 
 import math
@@ -13,15 +13,22 @@ from hrem_core.contract import Array
 from hrem_core.methods.moves import BLUR, Refit, choose
 
 SEED_MASS = 0.1  # rows' worth of all the data that a seed gets beside its own row
-MERGED = 0.6  # of the surplus components, at most, in one round
+MERGED = 0.8  # of the surplus components, at most, in one round
 
 
 def regrouped(shares: Array, refit: Refit, rng: Generator) -> Array:
+    """Cut every component in two, and merge pairs until as many are left as before."""
     k, halves = shares.shape[1], _halves(shares, refit, rng)
     halves = refit(_padded(halves, np.tile(shares, 2)))
     while (surplus := halves.shape[1] - k) > 0:
         halves = _merged(halves, math.ceil(MERGED * surplus), refit)
     return halves
+
+
+def reweighted(shares: Array, refit: Refit, rng: Generator) -> Array:
+    """An em step with random weights on the rows. It frees those that a fit has bent towards."""
+    weights = rng.exponential(size=(len(shares), 1))
+    return refit(shares * (weights / weights.mean()))
 
 
 def _halves(shares: Array, refit: Refit, rng: Generator) -> Array:

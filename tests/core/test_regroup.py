@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from hrem_core import GaussianMixture, HiddenMarkovModel, PoissonMixture, run_em, run_hrem_plus
-from hrem_core.methods import hopping
+from hrem_core.methods import hops
 from hrem_core.methods.hops import Hops
+from hrem_core.methods.regroup import reweighted
 from hrem_core.model.door import pack_model
 
 K = 12
@@ -29,7 +30,7 @@ def gain(model, trap, truth, monkeypatch):
     given = {"budget": 600, "target": run_em(model, truth).value + 0.5}
     regrouping = [run_hrem_plus(model, trap, seed=seed, **given) for seed in range(10)]
     assert {run.stop for run in regrouping} == {"target"}
-    monkeypatch.setattr(hopping, "MANY", K + 1)
+    monkeypatch.setattr(hops, "MANY", K + 1)
     others = [run_hrem_plus(model, trap, seed=seed, **given) for seed in range(10)]
     return sum(run.passes for run in others) / sum(run.passes for run in regrouping)
 
@@ -54,9 +55,9 @@ def test_wider_passes_are_charged_by_their_width(twelve):
 
     twelve.posterior = watched
     model, rng = pack_model(twelve), np.random.default_rng(0)
-    hops = Hops(model, w := model.draw(rng), w.copy(), rng)
+    hop = Hops(model, w := model.draw(rng), w.copy(), rng)
     widths.clear()
-    assert hops.regroup() == sum(-(-width // K) for width in widths)
+    assert hop.draw() == hops.CANDIDATES + sum(-(-width // K) for width in widths)
     assert widths[:2] == [K, 2 * K]
 
 
@@ -79,8 +80,27 @@ def test_a_flat_first_start_does_not_hold_it_up():
 
 @pytest.mark.compiled
 def test_a_plain_descent_is_finished_where_every_move_breaks_down(monkeypatch):
-    for name in ("move", "regroup"):
-        monkeypatch.setattr(Hops, name, lambda hops: hops.w.fill(np.nan) or 0.0)
+    for name in ("move", "_regroup_afresh"):
+        monkeypatch.setattr(Hops, name, lambda hop: hop.w.fill(np.nan) or 0.0)
     model = GaussianMixture(X, K)
     result = run_hrem_plus(model, budget=1000)
     assert result.value - run_em(model, result.params).value < 1e-3
+
+
+@pytest.mark.compiled
+def test_a_start_that_is_an_optimum_is_never_lost(monkeypatch):
+    monkeypatch.setattr(hops, "regrouped", lambda shares, refit, rng: TRAP)
+    best = run_em(model := GaussianMixture(X, K), model.m_step(TRUTH))
+    assert run_hrem_plus(model, best.params, budget=100).value <= best.value
+
+
+def test_random_weights_leave_the_rows_summing_to_one_and_move_the_fit(twelve):
+    data = {"x": X}
+
+    def refit(shares):
+        assert shares.sum() == pytest.approx(len(X))
+        return twelve.posterior(twelve.m_step(shares, data), data)
+
+    moved = reweighted(TRAP, refit, np.random.default_rng(0))
+    assert moved.sum(axis=1) == pytest.approx(1)
+    assert np.abs(moved - refit(TRAP)).max() > 0.01

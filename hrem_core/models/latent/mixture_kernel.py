@@ -52,7 +52,7 @@ def run_job(mixture: Mixture, job: int, given: Array, out: Array) -> float:
 
 @kernel
 def sweep(mixture: Mixture, w: Array, posterior: Array) -> float:
-    """One pass: returns the objective, and leaves the moments for the next step."""
+    """One pass: returns the objective, and fills the posterior or else leaves the moments."""
     em, shares, weight = mixture.em, lanes(mixture.shares), lanes(mixture.em.weight)
     em.swept[0] = math.nan
     if not prepare(em, w[em.k :]):
@@ -78,10 +78,12 @@ def sweep(mixture: Mixture, w: Array, posterior: Array) -> float:
             for c in range(em.k):
                 shares[b, c] = shares[b, c] * weight[first + b]
         likelihood += total(part)
-        moments.add_moments(em, first, count, mixture.shares)
+        if not posterior.size:
+            moments.add_moments(em, first, count, mixture.shares)
     if not likelihood > IMPOSSIBLE * 1e-9:
         return math.inf
-    assign(em.swept[: w.size], w)
+    if not posterior.size:
+        assign(em.swept[: w.size], w)
     return em.constant - likelihood
 
 
