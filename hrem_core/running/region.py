@@ -14,6 +14,7 @@ from hrem_core.model.space import Space
 from hrem_core.running.coordinates import FROM_FREE, TO_FREE, converter
 
 LARGEST_LOG_ODDS = 30.0
+KEPT = (0.1, 0.9)  # the quantiles that a region is built around
 
 
 @state
@@ -68,7 +69,9 @@ def _around(space: Space, points: Sequence[Array]) -> Region:
     is_unit = np.isfinite(space.lower) & np.isfinite(space.upper) & (margins > 0)
     free[_on_bound(space, free) & (margins > 0)] = np.nan
     free[:, is_unit] = free[:, is_unit].clip(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)
-    low, high = np.nanquantile(free, [0.1, 0.9], axis=0)
+    low, high = np.quantile(free, KEPT, axis=0)
+    for j in np.flatnonzero(np.isnan(low)):  # only here, since `nanquantile` is far slower
+        low[j], high[j] = np.nanquantile(free[:, j], KEPT)
     margins = np.maximum(margins, (high - low) / 2) * (margins > 0)
     return Region(low - margins, high + margins, False, link.ready())
 
