@@ -64,7 +64,7 @@ def main() -> None:
         def study(**keys):
             return run_study(Study(problem=problems, **RULES, **keys), folder, jobs=1, notify=len)
 
-        known = study(algorithm=["hrem-plus", *PEERS], runs=3, seed=1).problems
+        known = study(algorithm=["hrem-plus", *PEERS], runs=10, seed=1).problems
         print("Best fits:", {name: (facts.best, facts.reached_by) for name, facts in known.items()})
         problems = [p | {"optimum": known[p["name"]].best} for p in problems]
         ours = study(algorithm=["hrem-plus", *PEERS], runs=runs)

@@ -31,11 +31,11 @@ class Hopping:
     draw: Callback
     move: Callback
     k: int  # components, or 0 if the model allows no moves
+    starts_due: int  # before the first move
     least_fall: float
     values: Array  # the last along the descent, in a ring
     steps: int = 0
     rival: float = math.inf  # what the descent must beat
-    starts_due: int = FIRST_STARTS - 1
     moves: int = 0  # from this home
 
     @compiled
@@ -93,7 +93,8 @@ def begin(problem: Problem, point: Point, least_fall: float, rng: Generator) -> 
     home = Point(point.w.copy(), math.inf)
     hops = Hops(problem.model, point.w, home.w, rng)
     descent, draw, move = with_anderson(problem, point), Callback(hops.draw), Callback(hops.move)
-    hopping = Hopping(descent, home, draw, move, hops.k, least_fall, np.empty(WINDOW))
+    due = 0 if hops.is_many else FIRST_STARTS - 1
+    hopping = Hopping(descent, home, draw, move, hops.k, due, least_fall, np.empty(WINDOW))
     if hops.is_many:  # the given start gets one step, and then competes to be regrouped
-        hopping.rival, hopping.starts_due = -math.inf, 0
+        hopping.rival = -math.inf
     return hopping
