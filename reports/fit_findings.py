@@ -14,7 +14,7 @@ OTHER_ENDS = {
     "saddle": "ended on a saddle",
     "redundant": "ended with a component that is empty or the same as another",
     "degenerate": "collapsed",
-    "unfinished": "could not be brought to an end",
+    "unfinished": "stopped short of any optimum",
 }
 
 
@@ -96,13 +96,14 @@ def _meaning(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
     elif facts.is_overparametrised:
         headline += ", and is not identified"
     else:
-        sentences.append("They are identified here: every small change raises the objective.")
+        subject = "It is" if free == 1 else "They are"
+        sentences.append(f"{subject} identified here: every small change raises the objective.")
     if bounds := fit["on_bounds"]:
         which = f"{len(bounds):,}, marked in the table" if facts.family else listed(bounds, 8)
         sentences.append(f"On a bound, and so without a standard error: {which}.")
     if flat is not None and fit["standard_errors"] is None and facts.is_users_code:
         sentences.append(
-            "If the objective is minus the summed log-likelihood, `likelihood = True` gives "
+            "If the objective is minus the summed log-likelihood, set likelihood = True for "
             "standard errors."
         )
     if (left := results.details[facts.name].left_by_fit) is not None:
@@ -184,6 +185,8 @@ def _quickest(results: "Results", facts: "ProblemFacts") -> Iterator[Finding]:
     ranked = rows.loc[rows["successes"] > 1, "ert_passes"].sort_values(kind="stable")
     if len(rows) > 1 and len(ranked):
         costs = listed((f"{label} {amount(ert)}" for label, ert in ranked.items()), 4)
+        first = ranked.index[ranked == ranked.iloc[0]]
         yield Finding(
-            f"{ranked.index[0]} gets there soonest.", f"Expected passes for each success: {costs}."
+            f"{listed(first, 4)} {'gets' if len(first) == 1 else 'get'} there soonest.",
+            f"Expected passes for each success: {costs}.",
         )

@@ -107,7 +107,11 @@ def _em_ends(results: JudgedStudy, problem: str) -> pd.DataFrame:
     ends.loc[is_left & (ends["failure"] == "degenerate"), "kind"] = "degenerate"
     if results.details[problem].ends is not None:
         ends.loc[ends["kind"] == "not examined", "kind"] = "unfinished"
-    ends["finished"] = ends["finished"].fillna(ends["value"])
+    # A step that has come to rest above an optimum is not on its way there.
+    is_above = ends["value"] > ends["finished"] + _resolution(results, problem)
+    is_stuck = is_above & (ends["stop"] == "stalled") & (ends["kind"] == "optimum")
+    ends.loc[is_stuck, "kind"] = "unfinished"
+    ends["finished"] = ends["finished"].mask(is_stuck).fillna(ends["value"])
     return ends[np.isfinite(ends["finished"])]
 
 

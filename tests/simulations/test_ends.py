@@ -124,6 +124,20 @@ def test_a_slow_em_is_told_to_take_more_steps_and_not_more_starts(here):
     assert results.fits["m.py"]["on_bounds"] and list(results.optima["kind"]) == ["optimum"]
 
 
+def test_a_step_that_comes_to_rest_above_the_optimum_is_not_called_slow(here):
+    short = LINKAGE.replace('(hidden + data["n"][3])', '(hidden + data["n"][3] - 3)')
+    results = studied(short.replace("0.1, 0.9", "0.1, 0.5"), runs=10, algorithm=["em"])
+    assert set(results.runs["stop"]) == {"stalled"} and not results.runs["success"].any()
+    assert results.starts["too_slow"].item() == 0
+    assert "more steps" not in said(results) and "0 of em's 10 starts reached" in said(results)
+
+
+def test_algorithms_that_tie_are_all_called_the_soonest(here):
+    results = studied(LINKAGE, runs=10, algorithm=["em", "em-restarts"])
+    assert "em and em-restarts get there soonest" in said(results)
+    assert "1 free parameter. It is identified" in said(results)
+
+
 def test_one_start_that_three_algorithms_share_is_one_start(here, my_em):
     results = studied(my_em, runs=1, algorithm=["em", "anderson", "squarem"])
     assert results.problems["m.py"].starts == 1 and "One start was tried" in said(results)
