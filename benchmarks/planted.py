@@ -30,11 +30,11 @@ from simulations.algorithms.scikit_learn import scikit_learn
 ROWS, SEPARATION, STAY = 100, 4.0, 0.8  # rows a component; standard deviations; of a chain
 TOLERANCE = 0.5
 # The peers' best settings on seed 0, which hrem-plus was tuned on too.
-PEER = {"start": "kmeans", "epsilon_prime": 0.03}
+PEER = {"start": "kmeans", "accelerate": "squarem", "epsilon_prime": 0.03}
 ALGORITHMS = {
     "hrem-plus": (hrem_plus, {}),
-    "short-runs, squarem": (short_runs, PEER | {"accelerate": "squarem", "steps": 4}),
-    "em-restarts, squarem": (em_restarts, PEER | {"accelerate": "squarem", "give_up": 0.5}),
+    **{f"best of {n}": (short_runs, PEER | {"tries": n, "steps": 0}) for n in (10, 30)},
+    "em-restarts": (em_restarts, PEER | {"give_up": 0.5}),
 }
 LIBRARY = [(scikit_learn, {"start": "kmeans", "epsilon_prime": least}) for least in (0.1, 2.0)]
 # The family, the components and the columns.

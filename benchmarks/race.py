@@ -1,8 +1,8 @@
 """hrem-plus against the peers on real mixtures and chains: `python -m benchmarks.race`.
 
-Of these tables, only `discoveries` was used in tuning. A first study of every
-algorithm, with its own seed, finds each best fit. The race then runs them from the same starts
-until they are within 0.05 of that fit. It needs R with MASS, mclust, lattice and poLCA.
+Of these tables, only `discoveries` was used in tuning. A first study of every algorithm, with its
+own seed, finds each best fit. The race then runs them from the same starts until they are within
+0.05 of that fit. It needs R with MASS, mclust, lattice and poLCA.
 """
 
 import argparse

@@ -193,7 +193,7 @@ class AlgorithmEntry(_Entry):
     start: Several[Start] | None = None
     accelerate: Several[Literal["anderson", "squarem"]] | None = None
     tries: Several[Count] | None = None
-    steps: Several[Count] | None = None
+    steps: Several[Annotated[Whole, Field(ge=0)]] | None = None
 
     @classmethod
     def _in_full(cls, given: Any) -> Any:

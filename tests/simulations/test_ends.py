@@ -177,3 +177,8 @@ def test_a_table_shows_unequal_arrays_and_no_vanishing_numbers():
     fit = {"params": {"p": [[1.0, 2.8e-104], [0.2, 0.3, 0.5]]}, "on_bounds": ["p[0][1]"]}
     [(_, rows)] = labelled(SimpleNamespace(family=None, components=None), fit, 10)
     assert len(rows) == 5 and rows[1] == ("p[0][1]", [("0", "on a bound")])
+
+
+def test_short_runs_may_choose_among_its_starts_without_a_step(here):
+    results = studied(LINKAGE, algorithm=[{"name": "short-runs", "tries": 20, "steps": 0}])
+    assert results.runs["success"].all() and results.runs["passes"].max() < 30
