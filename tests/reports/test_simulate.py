@@ -138,11 +138,13 @@ def stop(command, how):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
-def test_a_study_survives_a_full_disk_ctrl_c_and_kills(here):
+def test_a_study_survives_a_full_disk_ctrl_c_and_kills(here, monkeypatch):
     line, out = "--problem xor --algorithm solis-wets --runs 600 --jobs 1", here / "hrem-out"
     assert main(["simulate", *line.split(), "--out", "unbroken"]) == 0
 
-    full = start(line, "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (45_000, 45_000)); ")
+    with monkeypatch.context() as limited:  # the limit would leave libraries' bytecode cut short
+        limited.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        full = start(line, "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (45_000, 45_000)); ")
     said = full.communicate(timeout=300)[1]
     assert full.returncode == 2 and "disk full" in said and "Traceback" not in said
 
